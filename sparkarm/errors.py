@@ -1,0 +1,61 @@
+"""Errors that the user can mend.
+
+A message names an option in backticks, as `min_support`, and the command line shows it as a flag.
+The user's own text goes in double quotes.
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SparkArmError(Exception):
+    """Base of every error that the user can mend."""
+
+    exit_code = 1
+
+
+class OptionError(SparkArmError, ValueError):
+    """An option is unknown, missing or out of range."""
+
+    exit_code = 2
+
+
+class InputError(SparkArmError):
+    """The input is missing, malformed or ambiguous, or changed while it was read."""
+
+    exit_code = 3
+
+
+class TooFewBasketsError(InputError):
+    """The input has no basket, or fewer than `min_baskets`."""
+
+    exit_code = 4
+
+
+class TooManyResultsError(SparkArmError):
+    """There are more itemsets or rules than `max_results`."""
+
+    exit_code = 5
+
+
+class OutputError(SparkArmError):
+    """The result may not or cannot be written where it was asked for."""
+
+    exit_code = 6
+
+
+class EmptyResultWarning(UserWarning):
+    """No itemset is frequent."""
+
+
+def did_you_mean(name: str, known: Iterable[str], template: str = '"{}"') -> str:
+    """A sentence that suggests the nearest known name, or nothing if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {template.format(by_folded[nearest[0]])}?" if nearest else ""
+
+
+def no_such_column(source: str, name: str, columns: list[str], option: str) -> InputError:
+    shown = ", ".join(columns[:20]) + (", ..." if len(columns) > 20 else "")
+    advice = did_you_mean(name, columns, f'`{option}` "{{}}"') or f" Name one with `{option}`."
+    return InputError(f'{source} has no column "{name}". It has: {shown}.{advice}')

@@ -1,0 +1,146 @@
+"""The compact form of frequent itemsets, and the way from it to a plain list.
+
+An item that stands in every basket of an itemset is a *perfect extension*: adding it changes no
+count. An itemset with `m` of them stands for a *family* of `2**m` equally frequent itemsets. So
+dense results stay small, and an explosion is counted without being listed.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparkarm.kernels.jit import kernel, step
+from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, row
+
+Floats = NDArray[np.float64]
+
+# Up to this many itemsets, the floating-point counts of `census` are exact.
+MAX_ITEMSETS = 10**13
+# A frequent itemset of this length has more subsets than that.
+LENGTH_BOUND = 48
+
+BATCH_ROWS = 1 << 15
+BATCH_ITEMS = 1 << 18
+
+
+class Families(NamedTuple):
+    """Family `f` holds each set of all of `required[f]` and up to `room[f]` of `optional[f]`.
+
+    `required` descends by rank. Its first two items are the two highest ranks of every member, so
+    all members share their suffix, and their parents (each member less its suffix) share theirs.
+    """
+
+    required: Ragged
+    optional: Ragged
+    room: Ints
+    freq: Longs
+
+    @property
+    def suffixes(self) -> Ints:
+        return self.required.values[self.required.offsets[:-1]]
+
+    @property
+    def parent_suffixes(self) -> Ints:
+        """The suffix of each family's parents. A single item has no parent and gives itself."""
+        return self.required.values[self.required.offsets[:-1] + (self.required.lengths > 1)]
+
+    def parents(self) -> "Families":
+        """Families that list the members' parents, in the members' order. `freq` is not theirs."""
+        return self._replace(required=self.required.without_first_values())
+
+    def head(self, n: int) -> "Families":
+        return Families(self.required.head(n), self.optional.head(n), self.room[:n], self.freq[:n])
+
+    def take(self, rows: Longs) -> "Families":
+        return Families(
+            self.required.take(rows), self.optional.take(rows), self.room[rows], self.freq[rows]
+        )
+
+
+class Census(NamedTuple):
+    """Counts for each family. They are floats, which saturate where integers would wrap."""
+
+    itemsets: Floats
+    certain_rules: Floats  # "rest of a member => one of its optional items" has confidence 1
+
+
+class Itemsets(NamedTuple):
+    items: Ragged
+    freq: Longs
+
+
+def census(families: Families) -> Census:
+    counts = Census(np.ones(len(families.freq)), np.zeros(len(families.freq)))
+    _count_members(families.optional.lengths, families.room, counts)
+    return counts
+
+
+def list_members(families: Families, code_of_rank: Ints) -> Iterator[Itemsets]:
+    """Every member, in bounded batches, as ascending codes."""
+    coded = families._replace(
+        required=families.required.recoded(code_of_rank),
+        optional=families.optional.recoded(code_of_rank),
+    )
+    chosen = np.empty(LENGTH_BOUND, np.int32)
+    family = n_chosen = 0
+    while family < len(families.freq):
+        out = Itemsets(Ragged.buffer(BATCH_ROWS, BATCH_ITEMS), np.empty(BATCH_ROWS, np.int64))
+        n_rows, family, n_chosen = _list_members(coded, family, chosen, n_chosen, out)
+        yield Itemsets(out.items.head(n_rows), out.freq[:n_rows])
+
+
+@kernel
+def _count_members(n_optional: Longs, room: Ints, out: Census) -> None:
+    for family in range(len(room)):
+        ways = 1.0
+        for size in range(1, room[family] + 1):
+            ways = ways * (n_optional[family] - size + 1) / size
+            out.itemsets[family] += ways
+            out.certain_rules[family] += ways * size
+
+
+@kernel
+def _list_members(
+    families: Families, family: int, chosen: Ints, n_chosen: int, out: Itemsets
+) -> tuple[int, int, int]:
+    """Go on from the member that has the optional items at positions `chosen[:n_chosen]`."""
+    n_rows = 0
+    while family < len(families.freq) and has_room(out.items, n_rows, LENGTH_BOUND):
+        optional = row(families.optional, family)
+        _put_merged(out.items, n_rows, row(families.required, family), optional, chosen[:n_chosen])
+        out.freq[n_rows] = families.freq[family]
+        n_rows += 1
+        n_chosen = _next_choice(chosen, n_chosen, len(optional), families.room[family])
+        family += n_chosen == 0
+    return n_rows, family, n_chosen
+
+
+@step
+def _next_choice(chosen: Ints, n_chosen: int, n_optional: int, room: int) -> int:
+    """Move to the next choice in dictionary order and return its size: 0 after the last."""
+    following = chosen[n_chosen - 1] + 1 if n_chosen else 0
+    if following < n_optional and n_chosen < room:
+        chosen[n_chosen] = following
+        return n_chosen + 1
+    if n_chosen and following == n_optional:
+        n_chosen -= 1
+    if n_chosen:
+        chosen[n_chosen - 1] += 1
+    return n_chosen
+
+
+@step
+def _put_merged(out: Ragged, index: int, required: Ints, optional: Ints, chosen: Ints) -> None:
+    end, taken = out.offsets[index], 0
+    for position in chosen:
+        while taken < len(required) and required[taken] < optional[position]:
+            out.values[end] = required[taken]
+            end, taken = end + 1, taken + 1
+        out.values[end] = optional[position]
+        end += 1
+    for code in required[taken:]:
+        out.values[end] = code
+        end += 1
+    out.offsets[index + 1] = end

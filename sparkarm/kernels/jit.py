@@ -1,0 +1,43 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime, arrays carry no reference counts, which would dominate inner loops.
+_FLAGS = {"_nrt": False, "error_model": "numpy"}
+
+# Empty when the package is imported from an archive, where Numba's disk cache is not dependable.
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_BUILD = hashlib.sha256(
+    b"".join(source.read_bytes() for source in _SOURCES) + bytes(bool(numba.config.BOUNDSCHECK))
+).hexdigest()[:12]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and cache it on disk where that is possible."""
+    # Numba names cache files after the function and watches only its own file. With the digest in
+    # the name, a change to a step in another file makes a new entry.
+    function.__qualname__ += f"_{_BUILD}"
+    compiled = numba.njit(no_cfunc_wrapper=True, **_FLAGS)(function)
+    if _SOURCES and not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # no folder is writable: compile in each process
+            compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def step(function: Function) -> Function:
+    """Mark a function that kernels call. It is compiled into each of them."""
+    return cast(Function, register_jitable(forceinline=True, **_FLAGS)(function))
+
+
+def view(function: Function) -> Function:
+    """Mark a step that returns a slice. Without reference counts, only inlined code can."""
+    return cast(Function, numba.njit(inline="always")(function))

@@ -1,0 +1,113 @@
+"""A prefix tree in arrays. Shards, FP-trees and the itemset index for rules are all built on it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkarm.kernels.jit import kernel, step
+from sparkarm.kernels.ragged import Ints, Longs, Ragged, count_rows, row
+
+ROOT = 0
+NO_NODE = 0  # the first root is nobody's child, so zeroed memory reads as empty
+
+
+class Trie(NamedTuple):
+    """Node `n` stands for the path of `parent[n]` followed by `rank[n]`.
+
+    Nodes are numbered as they are made, so a child comes after its parent, and the new nodes of one
+    path stand side by side. `branches` is an open-addressed hash table of the other children, those
+    that do not directly follow their parent: at most one for each inserted path.
+    """
+
+    parent: Ints
+    rank: Ints
+    branches: Ints
+
+
+class TrieBuilder:
+    """A trie that Python code fills, batch by batch, within the bounds that it was given."""
+
+    def __init__(self, max_nodes: int, max_paths: int) -> None:
+        self.trie = Trie(
+            parent=np.zeros(max_nodes + 1, np.int32),
+            rank=np.zeros(max_nodes + 1, np.int32),
+            branches=np.zeros(table_size(max_paths), np.int32),
+        )
+        self.n_nodes = 1
+
+    def insert(self, paths: Ragged) -> Ints:
+        """Add the paths that are new, and return the node at which each path ends."""
+        ends = np.empty(paths.n_rows, np.int32)
+        self.n_nodes = _insert_all(self.trie, self.n_nodes, paths, ends)
+        return ends
+
+    def paths(self, ends: Longs, lengths: Ints) -> Ragged:
+        """The paths, of known lengths, that end at these nodes."""
+        paths = Ragged.of_lengths(lengths)
+        _read_paths(self.trie, ends, paths)
+        return paths
+
+
+@step
+def table_size(n_paths: int) -> int:
+    """A power of two that keeps the table of branches at most half full."""
+    size = 2
+    while size < 2 * n_paths:
+        size *= 2
+    return size
+
+
+@step
+def _slot(trie: Trie, node: int, rank: int) -> int:
+    """Where the table holds this child of `node`, or the free slot where it belongs."""
+    mask = len(trie.branches) - 1
+    mixed = np.int64(node) * 0x61C88647 + np.int64(rank) * 0x3243F6A9
+    slot = (mixed ^ (mixed >> 23)) & mask
+    while True:
+        found = trie.branches[slot]
+        if found == NO_NODE or (trie.parent[found] == node and trie.rank[found] == rank):
+            return slot
+        slot = (slot + 1) & mask
+
+
+@step
+def child(trie: Trie, n_nodes: int, node: int, rank: int) -> int:
+    """The child of `node` that has this rank, or `NO_NODE`."""
+    following = node + 1
+    if following < n_nodes and trie.parent[following] == node and trie.rank[following] == rank:
+        return following
+    return trie.branches[_slot(trie, node, rank)]
+
+
+@step
+def insert(trie: Trie, n_nodes: int, root: int, path: Ints) -> tuple[int, int]:
+    """Add a path below `root`. Returns its last node and the new number of nodes."""
+    node, shared = root, 0
+    while shared < len(path):
+        found = child(trie, n_nodes, node, path[shared])
+        if found == NO_NODE:
+            break
+        node, shared = found, shared + 1
+    for rank in path[shared:]:
+        if node != n_nodes - 1:
+            trie.branches[_slot(trie, node, rank)] = n_nodes
+        trie.parent[n_nodes] = node
+        trie.rank[n_nodes] = rank
+        node, n_nodes = n_nodes, n_nodes + 1
+    return node, n_nodes
+
+
+@kernel
+def _insert_all(trie: Trie, n_nodes: int, paths: Ragged, ends: Ints) -> int:
+    for index in range(count_rows(paths)):
+        ends[index], n_nodes = insert(trie, n_nodes, ROOT, row(paths, index))
+    return n_nodes
+
+
+@kernel
+def _read_paths(trie: Trie, ends: Longs, out: Ragged) -> None:
+    for index in range(len(ends)):
+        node = ends[index]
+        for position in range(out.offsets[index + 1] - 1, out.offsets[index] - 1, -1):
+            out.values[position] = trie.rank[node]
+            node = trie.parent[node]
