@@ -1,0 +1,42 @@
+"""The library's door to the mining pipeline."""
+
+import warnings
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from sparkarm.errors import EmptyResultWarning, InputError
+from sparkarm.failures import explained
+from sparkarm.mining.itemsets import mine_itemsets
+from sparkarm.mining.rules import RuleSource
+from sparkarm.model import Model
+from sparkarm.options import MiningOptions, takes
+
+
+@takes(MiningOptions)
+def mine(baskets: DataFrame, **options: Any) -> Model:
+    """Find the frequent itemsets and association rules of a DataFrame with one row per basket.
+
+    Give `min_support`, `min_count` or both. All thresholds are inclusive. The itemsets are mined
+    at once, and the rules when `model.rules` is first used.
+    """
+    checked = MiningOptions.parse(options)
+    _require_batch_frame(baskets)
+    with explained():
+        itemsets = mine_itemsets(baskets, checked)
+    model = Model(itemsets, RuleSource(itemsets, checked.num_groups), checked)
+    if model.n_itemsets == 0:
+        warnings.warn(str(model.hint), EmptyResultWarning, stacklevel=2)
+    return model
+
+
+def _require_batch_frame(baskets: Any) -> None:
+    # Spark 3.5 has no common base class for classic and Connect frames.
+    if not hasattr(type(baskets), "mapInArrow"):
+        kind = f"{type(baskets).__module__}.{type(baskets).__name__}"
+        raise InputError(
+            f"mine() takes a Spark DataFrame, not a {kind}. Use sparkarm.read_baskets() for a "
+            "file, or spark.createDataFrame() for local data."
+        )
+    if baskets.isStreaming:
+        raise InputError("mine() needs all baskets at once, and this DataFrame is a stream.")

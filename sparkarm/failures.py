@@ -1,0 +1,57 @@
+"""Spark reports a failure as pages of stack trace. This finds the cause in them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import unquote
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from sparkarm.errors import InputError, SparkArmError
+
+# How Python prints an InputError that a worker raised. `input_error` does the same from SQL.
+_MARK = f"{InputError.__module__}.{InputError.__name__}: "
+_MARKED = re.compile(re.escape(_MARK) + r"(.*?)(?: SQLSTATE: \w+)?$", re.MULTILINE)
+_UNREADABLE = re.compile(r"error while reading file (\S+?)\.?\s")
+_MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
+_EXCEPTION = re.compile(r"^(?:Caused by: |: )?(?:\w+\.)*\w*(?:Exception|Error): (.+)", re.MULTILINE)
+
+
+def input_error(before: str, found: Column, after: str) -> Column:
+    """An expression that fails the job with an `InputError` that shows what was found."""
+    shown = F.regexp_replace(F.substring(found, 1, 120), r"[\r\n]+", " ")
+    return F.raise_error(F.concat(F.lit(f'{_MARK}{before} "'), shown, F.lit(f'". {after}')))
+
+
+def root_cause(error: BaseException) -> str:
+    """The innermost message in the text of a Java or Python failure, on one line."""
+    text = str(error).strip() or type(error).__name__
+    causes: list[str] = _EXCEPTION.findall(text)
+    return re.sub(r" ?SQLSTATE: \w+", "", causes[-1] if causes else text.splitlines()[0])
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn the failures of Spark jobs that the user can mend into a `SparkArmError`."""
+    try:
+        yield
+    except SparkArmError:
+        raise
+    except Exception as error:
+        text = str(error)
+        if marked := _MARKED.search(text):
+            raise InputError(marked[1]) from None
+        if file := _UNREADABLE.search(text):
+            raise InputError(f"Cannot read {unquote(file[1])}: {root_cause(error)}") from error
+        if "OutOfMemoryError" in text:
+            raise SparkArmError(
+                "Spark ran out of memory. Give it more (spark.driver.memory on one machine, "
+                "spark.executor.memory on a cluster), or raise `num_groups`."
+            ) from error
+        if module := _MISSING_MODULE.search(text):
+            raise SparkArmError(
+                f"Spark's Python workers cannot import {module[1]}. Install it on the executors, "
+                "or set PYSPARK_PYTHON to a Python that has it."
+            ) from error
+        raise

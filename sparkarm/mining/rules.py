@@ -1,0 +1,176 @@
+"""Rules, made on the executors with no join per subset.
+
+The *parent* of an itemset is the itemset less its suffix. Take all itemsets of one suffix: a subset
+of one of them is again one of them, or the parent of one. So a group that knows the counts of its
+itemsets and of their parents can make all their rules alone. Two shuffles get it the parents:
+
+1. Each family goes to the group that holds its parents, which looks their counts up.
+2. The family returns to its own group with those counts.
+"""
+
+import logging
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from sparkarm import runtime
+from sparkarm.errors import TooManyResultsError
+from sparkarm.kernels.families import LENGTH_BOUND, Families
+from sparkarm.kernels.index import ItemsetIndex
+from sparkarm.kernels.ragged import Longs
+from sparkarm.kernels.rules import RuleLimits, count_rules, list_rules
+from sparkarm.kernels.shards import members_by_group
+from sparkarm.measures import with_measures
+from sparkarm.mining import tasks
+from sparkarm.mining.groups import Groups, plan_rule_groups
+from sparkarm.mining.itemsets import FrequentItemsets
+from sparkarm.mining.vocabulary import Vocabulary
+from sparkarm.options import RuleOptions
+
+logger = logging.getLogger(__name__)
+
+
+class RuleSource:
+    """Itemsets with their parents' counts, from which rules at any thresholds are one pass away."""
+
+    def __init__(self, itemsets: FrequentItemsets, num_groups: int | None) -> None:
+        self._itemsets = itemsets
+        self._num_groups = num_groups
+        self._counts: dict[RuleLimits, int] = {}
+
+    def frame(self, options: RuleOptions) -> DataFrame:
+        if self._most_possible(options) > options.max_results:
+            self.count_confident(options)
+        vocabulary = self._itemsets.vocabulary
+        schema = T.StructType()
+        for side in ("antecedent", "consequent"):
+            schema.add(side, vocabulary.itemset_type)
+        for count in ("freq", "antecedent_freq", "consequent_freq"):
+            schema.add(count, T.LongType())
+        rules = tasks.run(self._with_parents, _list_rules, schema, vocabulary, _limits(options))
+        rules = with_measures(rules, vocabulary.reading.n_baskets)
+        return rules if options.min_lift is None else rules.where(rules.lift >= options.min_lift)
+
+    def count_confident(self, options: RuleOptions) -> int:
+        """How many rules pass the confidence threshold. More than `max_results` is an error."""
+        limits, cap = _limits(options), options.max_results
+        if self._itemsets.n_certain_rules > cap:
+            raise _too_many_rules(options)
+        if limits not in self._counts:
+            logger.info("Counting rules")
+            n_ranks = len(self._itemsets.vocabulary)
+            counts = tasks.run(self._with_parents, _count_rules, "n long", n_ranks, limits, cap)
+            total = sum(row.n for row in counts.collect())
+            if (
+                total > cap
+            ):  # then a group may have stopped early, and the total is not worth keeping
+                raise _too_many_rules(options)
+            self._counts[limits] = total
+        if self._counts[limits] > cap:
+            raise _too_many_rules(options)
+        return self._counts[limits]
+
+    def release(self) -> None:
+        if "_with_parents" in vars(self):
+            runtime.release(self._with_parents)
+
+    @cached_property
+    def _with_parents(self) -> DataFrame:
+        families = self._itemsets.families
+        cores = runtime.count_cores(families.sparkSession)
+        groups = plan_rule_groups(self._itemsets.by_suffix, cores, self._num_groups)
+        asked = tasks.send(families, _ask_for_parents, groups.number, groups)
+        return runtime.cache(tasks.send(asked, _answer_with_parents, groups.number, groups))
+
+    def _most_possible(self, options: RuleOptions) -> int:
+        """A bound that often saves the pass that counts."""
+        longest = self._itemsets.longest
+        sizes = range(1, min(longest, _limits(options).max_consequent + 1))
+        return len(self._itemsets) * sum(math.comb(longest, size) for size in sizes)
+
+
+class _Question(NamedTuple):
+    """Families that share both their own group and that of their parents."""
+
+    families: Families
+    group: int
+    parent_group: int
+
+
+class _Answer(NamedTuple):
+    families: Families
+    parent_counts: Longs
+
+
+def _limits(options: RuleOptions) -> RuleLimits:
+    max_consequent = min(options.max_consequent or LENGTH_BOUND, LENGTH_BOUND)
+    return RuleLimits(options.confidence_floor, max_consequent)
+
+
+def _too_many_rules(options: RuleOptions) -> TooManyResultsError:
+    return TooManyResultsError(
+        f"More than {options.max_results:,} rules have a confidence of at least "
+        f"{options.confidence_floor:g}. Raise `min_confidence` or `min_support`, or set a lower "
+        "`max_consequent` or `max_length`. If you do want that many, raise `max_results`."
+    )
+
+
+def _ask_for_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[int, _Question]]:
+    for block in tasks.blocks_in(batches):
+        for group, own in _by_group(block, block.suffixes, groups):
+            for parent_group, families in _by_group(own, own.parent_suffixes, groups):
+                # Its own group needs it too, to answer the others.
+                for recipient in {group, parent_group}:
+                    yield recipient, _Question(families, group, parent_group)
+
+
+def _by_group(families: Families, ranks: Longs, groups: Groups) -> Iterator[tuple[int, Families]]:
+    for group, rows in enumerate(members_by_group(groups.of_rank[ranks], groups.number)):
+        if len(rows):
+            yield group, families.take(rows)
+
+
+def _answer_with_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[int, _Answer]]:
+    for here, questions in tasks.received(batches):
+        own = [families for families, group, _ in questions if group == here]
+        index = ItemsetIndex(own, len(groups.of_rank))
+        for families, group, parent_group in questions:
+            if parent_group == here:
+                yield group, _Answer(families, index.look_up(families.parents()))
+
+
+def _indexes(batches: tasks.Batches, n_ranks: int) -> Iterator[ItemsetIndex]:
+    for _, answers in tasks.received(batches):
+        if answers:
+            index = ItemsetIndex([answer.families for answer in answers], n_ranks)
+            index.set_parent_counts(np.concatenate([answer.parent_counts for answer in answers]))
+            yield index
+
+
+def _count_rules(
+    batches: tasks.Batches, n_ranks: int, limits: RuleLimits, cap: int
+) -> tasks.Batches:
+    total = 0
+    for index in _indexes(batches, n_ranks):
+        for count in count_rules(index, limits):
+            total += count
+            if total > cap:
+                break
+    yield pa.RecordBatch.from_pydict({"n": [total]})
+
+
+def _list_rules(
+    batches: tasks.Batches, vocabulary: Vocabulary, limits: RuleLimits
+) -> tasks.Batches:
+    for index in _indexes(batches, len(vocabulary)):
+        for rules in list_rules(index, limits, vocabulary.code_of_rank):
+            columns = rules._asdict()
+            for side in ("antecedent", "consequent"):
+                columns[side] = vocabulary.decode(columns[side])
+            yield pa.RecordBatch.from_pydict(columns)
