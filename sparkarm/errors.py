@@ -53,9 +53,3 @@ def did_you_mean(name: str, known: Iterable[str], template: str = '"{}"') -> str
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {template.format(by_folded[nearest[0]])}?" if nearest else ""
-
-
-def no_such_column(source: str, name: str, columns: list[str], option: str) -> InputError:
-    shown = ", ".join(columns[:20]) + (", ..." if len(columns) > 20 else "")
-    advice = did_you_mean(name, columns, f'`{option}` "{{}}"') or f" Name one with `{option}`."
-    return InputError(f'{source} has no column "{name}". It has: {shown}.{advice}')

@@ -11,7 +11,8 @@ from pandas.util import hash_array
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from sparkarm.errors import InputError, no_such_column
+from sparkarm.columns import find_column, quoted
+from sparkarm.errors import InputError
 from sparkarm.kernels.baskets import MISSING, as_sets
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.mining import tasks
@@ -55,7 +56,6 @@ class PackedBaskets(NamedTuple):
 
 def pack_baskets(baskets: DataFrame, items_column: str) -> PackedBaskets:
     column, item_type = _find_items(baskets, items_column)
-    quoted = "`" + column.replace("`", "``") + "`"
     schema = (
         T.StructType()
         .add("codes", T.BinaryType())
@@ -67,7 +67,8 @@ def pack_baskets(baskets: DataFrame, items_column: str) -> PackedBaskets:
     )
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
     token = uuid.uuid4()
-    return PackedBaskets(tasks.run(baskets.selectExpr(quoted), _pack, schema, token), item_type)
+    frame = tasks.run(baskets.selectExpr(quoted(column)), _pack, schema, token)
+    return PackedBaskets(frame, item_type)
 
 
 def read_blocks(batches: tasks.Batches) -> Iterator[Block]:
@@ -78,15 +79,9 @@ def read_blocks(batches: tasks.Batches) -> Iterator[Block]:
 
 
 def _find_items(baskets: DataFrame, name: str) -> tuple[str, T.DataType]:
-    fields = baskets.schema.fields
-    matches = [field for field in fields if field.name == name] or [
-        field for field in fields if field.name.casefold() == name.casefold()
-    ]
-    if not matches:
-        raise no_such_column("The DataFrame", name, baskets.columns, "items_column")
-    if len(matches) > 1:
-        raise InputError(f'The DataFrame has {len(matches)} columns named "{name}". Keep one.')
-    kind = matches[0].dataType
+    schema = baskets.schema
+    field = schema.fields[find_column(name, schema.names, "The DataFrame", "items_column")]
+    kind = field.dataType
     if not isinstance(kind, T.ArrayType) or not isinstance(kind.elementType, _ITEM_TYPES):
         raise InputError(
             f'The column "{name}" is {kind.simpleString()}. It must be an array of strings, '
@@ -97,7 +92,7 @@ def _find_items(baskets: DataFrame, name: str) -> tuple[str, T.DataType]:
             f'The column "{name}" is {kind.simpleString()}, but items are compared byte by byte. '
             "Cast it to array<string>, after lower() if letter case is not to matter."
         )
-    return matches[0].name, kind.elementType
+    return field.name, kind.elementType
 
 
 def _pack(batches: tasks.Batches, _token: uuid.UUID) -> tasks.Batches:

@@ -8,7 +8,6 @@ itemsets and of their parents can make all their rules alone. Two shuffles get i
 2. The family returns to its own group with those counts.
 """
 
-import logging
 import math
 from collections.abc import Iterator
 from functools import cached_property
@@ -32,8 +31,6 @@ from sparkarm.mining.groups import Groups, plan_rule_groups
 from sparkarm.mining.itemsets import FrequentItemsets
 from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import RuleOptions
-
-logger = logging.getLogger(__name__)
 
 
 class RuleSource:
@@ -63,7 +60,6 @@ class RuleSource:
         if self._itemsets.n_certain_rules > cap:
             raise _too_many_rules(options)
         if limits not in self._counts:
-            logger.info("Counting rules")
             n_ranks = len(self._itemsets.vocabulary)
             counts = tasks.run(self._with_parents, _count_rules, "n long", n_ranks, limits, cap)
             total = sum(row.n for row in counts.collect())

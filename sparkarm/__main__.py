@@ -1,0 +1,3 @@
+from sparkarm.cli.app import app
+
+app(prog_name="sparkarm")

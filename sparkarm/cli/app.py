@@ -1,0 +1,67 @@
+"""The commands. PySpark is imported only once the options are known to be sound."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sparkarm import __version__
+from sparkarm.cli.display import print_error
+from sparkarm.cli.settings import gather_settings, with_option_flags
+from sparkarm.errors import SparkArmError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"sparkarm {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def sparkarm(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Exact, fast association rule mining on Apache Spark."""
+
+
+@app.command()
+@with_option_flags
+def mine(
+    input: Annotated[
+        str | None, typer.Argument(help="A file, a folder or a glob.", show_default=False)
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A TOML file of options, which flags override.")
+    ] = None,
+    **flags: Any,
+) -> None:
+    """Find the frequent itemsets and association rules in files of baskets."""
+    with _reporting_failure(verbose=False):
+        settings = gather_settings(config, {"input": input, **flags})
+    with _reporting_failure(settings.session.verbose):
+        from sparkarm.cli.mine import run_mining_job
+
+        run_mining_job(settings)
+
+
+@contextmanager
+def _reporting_failure(verbose: bool) -> Iterator[None]:
+    """One message and an exit code, in place of a traceback."""
+    try:
+        yield
+    except Exception as error:
+        if verbose:
+            traceback.print_exc()
+        if not isinstance(error, SparkArmError):
+            from sparkarm.failures import root_cause
+
+            error = SparkArmError(f"{root_cause(error)} (`verbose` shows more)")
+        print_error(str(error))
+        raise typer.Exit(error.exit_code) from None

@@ -1,0 +1,97 @@
+"""The Spark session of a command."""
+
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import IO
+
+from pyspark.sql import SparkSession
+
+from sparkarm.errors import SparkArmError
+from sparkarm.failures import root_cause
+from sparkarm.options import SessionOptions
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+@contextmanager
+def spark_session(options: SessionOptions) -> Iterator[SparkSession]:
+    """The session that the host has or spark-submit set up, as it is. Failing that, a new one."""
+    if not options.verbose:  # these log every failure as JSON, with its stack trace
+        for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger", "py4j"):
+            logging.getLogger(name).disabled = True
+    if hosted := SparkSession.getActiveSession():
+        yield hosted
+        return
+    was_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    spark = SparkSession.builder.getOrCreate() if was_submitted else _start(options)
+    try:
+        yield spark
+    finally:
+        with suppress(Exception):  # a JVM that has died must not hide why
+            spark.stop()
+
+
+def _start(options: SessionOptions) -> SparkSession:
+    # The environment is the weakest source of settings, so spark-defaults.conf still wins.
+    os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{_heap_megabytes()}m")
+    # An environment that is not activated may hold the only Java.
+    os.environ["PATH"] = os.pathsep.join(
+        [str(Path(sys.executable).parent), os.environ.get("PATH", "")]
+    )
+    builder = SparkSession.builder.appName("sparkarm").config("spark.ui.showConsoleProgress", False)
+    if options.master:
+        builder = builder.master(options.master)
+    if _is_local(options.master):
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        builder = builder.config("spark.ui.enabled", False)
+        builder = builder.config("spark.sql.shuffle.partitions", 8 * (os.cpu_count() or 1))
+
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            with nullcontext() if options.verbose else _stderr_to(log):
+                return builder.getOrCreate()
+        except Exception as error:
+            log.seek(0)
+            raise SparkArmError(_why_not_started(error, log.read())) from error
+
+
+def _is_local(master: str | None) -> bool:
+    if master:
+        return master.startswith("local")
+    return not {"SPARK_REMOTE", "SPARK_CONF_DIR", "SPARK_HOME"}.intersection(os.environ)
+
+
+def _why_not_started(error: Exception, log: str) -> str:
+    if "JAVA_GATEWAY_EXITED" not in str(error):
+        return f"Spark did not start: {root_cause(error)}"
+    said = f" It said: {root_cause(Exception(log))}" if log.strip() else ""
+    return f"Spark did not start. It needs Java 17 or later, on the PATH or at JAVA_HOME.{said}"
+
+
+def _heap_megabytes() -> int:
+    """Half the memory; the Python workers live in the other half."""
+    limits = []
+    with suppress(AttributeError):  # not on Windows
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for file in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(file).read_text()))
+    return max(512, min(limits, default=8 << 30) // 2 >> 20)
+
+
+@contextmanager
+def _stderr_to(log: IO[str]) -> Iterator[None]:
+    """A JVM that starts in here keeps writing to `log`, and so do its Python workers."""
+    terminal = os.dup(2)
+    os.dup2(log.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)

@@ -1,0 +1,1 @@
+"""Files to frames and back. Nothing here knows of a model."""
