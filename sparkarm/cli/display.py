@@ -48,7 +48,7 @@ def showing_stages() -> Iterator[None]:
         TimeElapsedColumn(),
     )
     # A descriptor of its own, since standard error points elsewhere while Spark starts.
-    with open(os.dup(2), "w", errors="replace") as terminal:
+    with os.fdopen(os.dup(2), "w", errors="replace") as terminal:
         progress = Progress(*columns, console=Console(file=terminal), transient=True)
         logger, stages = logging.getLogger("sparkarm"), _Stages(progress)
         logger.setLevel(logging.INFO)

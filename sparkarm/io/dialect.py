@@ -1,4 +1,4 @@
-"""What the first lines of a text file say about the rest. Where they leave doubt, that is an error."""
+"""What the first lines of a text file say about the rest. Doubt is an error."""
 
 import csv
 import re

@@ -80,7 +80,7 @@ def find_source(spark: SparkSession, path: str, format: str | None) -> Source:
 
 
 def without_password(path: str) -> str:
-    return re.sub(r"(?<=://)[^/@:]*:[^@]*@", "", path)
+    return re.sub(r"(?<=://)[^/@:]*:(?!\d+/)[^@]*@", "", path)
 
 
 def _list_files(spark: SparkSession, pattern: str) -> list[str]:

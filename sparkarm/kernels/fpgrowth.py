@@ -34,8 +34,8 @@ class Pending(NamedTuple):
     twice, and the stack is never longer than the vocabulary.
     """
 
-    rank: Ints
     freq: Longs
+    rank: Ints
     first_node: Ints
     root: Ints  # the item's tree is the nodes from `root` up to `end`
     end: Ints
@@ -46,9 +46,9 @@ class Pending(NamedTuple):
 class Scratch(NamedTuple):
     """Arrays as long as the vocabulary."""
 
+    tally: Longs  # by rank; zero between items
     required: Ints  # the family that is being grown
     optional: Ints
-    tally: Longs  # by rank; zero between items
     first_node: Ints  # by rank; `NO_NODE` between items
     ranks: Ints
     path: Ints
@@ -64,10 +64,10 @@ def grow_families(
 ) -> Iterator[Families]:
     """The frequent itemsets that end in these ascending suffixes, in bounded blocks."""
     n_ranks = len(item_counts)
-    scratch = Scratch._make(_zeros(Scratch, n_ranks))
+    scratch = Scratch(np.zeros(n_ranks, np.int64), *np.zeros((5, n_ranks), np.int32))
     forest, n_nodes = _plant(shards, scratch)
 
-    pending = Pending._make(_zeros(Pending, n_ranks))
+    pending = Pending(np.zeros(n_ranks, np.int64), *np.zeros((6, n_ranks), np.int32))
     n_pending = len(suffixes)
     pending.rank[:n_pending] = suffixes[::-1]
     pending.freq[:n_pending] = item_counts[suffixes[::-1]]
@@ -87,11 +87,6 @@ def grow_families(
             yield out.head(n_families)
         else:
             forest = _doubled(forest)
-
-
-def _zeros(bundle: type, length: int) -> Iterator[Ints | Longs]:
-    for kind in bundle.__annotations__.values():
-        yield np.zeros(length, np.int64 if kind is Longs else np.int32)
 
 
 def _plant(shards: Sequence[Shard], scratch: Scratch) -> tuple[Forest, int]:
@@ -133,11 +128,12 @@ def _grow(
     n_families = 0
     while n_pending and _can_grow(forest, pending, n_pending - 1, out, n_families):
         n_pending -= 1
-        freq, first = pending.freq[n_pending], pending.first_node[n_pending]
+        freq = pending.freq[n_pending]
         root, end = pending.root[n_pending], pending.end[n_pending]
         length, n_optional = pending.n_required[n_pending] + 1, pending.n_optional[n_pending]
         scratch.required[length - 1] = pending.rank[n_pending]
         room = limits.max_length - length
+        first = pending.first_node[n_pending] if room else NO_NODE
 
         n_seen, n_paths = _tally_prefix_paths(forest, root, first, scratch)
         # A single item takes no optional ones, so that each family knows its two highest ranks.

@@ -88,7 +88,7 @@ def _confident_splits(lattice: _Lattice, limits: RuleLimits) -> Iterator[_Splits
     nodes = np.empty(LENGTH_BOUND, np.int32)
     cursor = _Cursor()
     while cursor.member < len(lattice.members):
-        out = _Splits(*(np.empty(BATCH_ROWS, kind) for kind in (np.int32, np.int64, np.int64)))
+        out = _Splits(np.empty(BATCH_ROWS, np.int32), *np.empty((2, BATCH_ROWS), np.int64))
         n_splits, cursor = _find_splits(lattice, limits, cursor, nodes, out)
         yield _Splits._make(column[:n_splits] for column in out)
 

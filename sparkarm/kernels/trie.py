@@ -61,7 +61,7 @@ def table_size(n_paths: int) -> int:
 def _slot(trie: Trie, node: int, rank: int) -> int:
     """Where the table holds this child of `node`, or the free slot where it belongs."""
     mask = len(trie.branches) - 1
-    mixed = np.int64(node) * 0x61C88647 + np.int64(rank) * 0x3243F6A9
+    mixed = node * 0x61C88647 + rank * 0x3243F6A9
     slot = (mixed ^ (mixed >> 23)) & mask
     while True:
         found = trie.branches[slot]

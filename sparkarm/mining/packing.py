@@ -67,7 +67,7 @@ def pack_baskets(baskets: DataFrame, items_column: str) -> PackedBaskets:
     )
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
     token = uuid.uuid4()
-    frame = tasks.run(baskets.selectExpr(quoted(column)), _pack, schema, token)
+    frame = tasks.run(baskets.selectExpr(f"{quoted(column)} AS items"), _pack, schema, token)
     return PackedBaskets(frame, item_type)
 
 

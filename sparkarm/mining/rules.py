@@ -22,7 +22,7 @@ from sparkarm import runtime
 from sparkarm.errors import TooManyResultsError
 from sparkarm.kernels.families import LENGTH_BOUND, Families
 from sparkarm.kernels.index import ItemsetIndex
-from sparkarm.kernels.ragged import Longs
+from sparkarm.kernels.ragged import Ints, Longs
 from sparkarm.kernels.rules import RuleLimits, count_rules, list_rules
 from sparkarm.kernels.shards import members_by_group
 from sparkarm.measures import with_measures
@@ -126,7 +126,7 @@ def _ask_for_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[i
                     yield recipient, _Question(families, group, parent_group)
 
 
-def _by_group(families: Families, ranks: Longs, groups: Groups) -> Iterator[tuple[int, Families]]:
+def _by_group(families: Families, ranks: Ints, groups: Groups) -> Iterator[tuple[int, Families]]:
     for group, rows in enumerate(members_by_group(groups.of_rank[ranks], groups.number)):
         if len(rows):
             yield group, families.take(rows)

@@ -85,8 +85,8 @@ def _address(
 
 
 def received(batches: Batches) -> Iterator[tuple[int, list[Any]]]:
-    """Each group of a partition with its parcels: one group, unless the platform hashes otherwise."""
-    parcels = defaultdict(list)
+    """Each group of a partition with its parcels: one, unless the platform hashes otherwise."""
+    parcels: dict[int, list[Any]] = defaultdict(list)
     for batch in batches:
         for group, cell in zip(batch["group"].to_pylist(), batch["parcel"], strict=True):
             parcels[group] += unpacked([cell])

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+DATA ?= data
+
+export PATH := $(VENV)/bin:$(PATH)
+export SPARKARM_DATA := $(DATA)
+# Spark comes from the environment, and so does Java once it had to be installed there.
+unexport SPARK_HOME
+JAVA = $$(test -d .venv/java && echo env -u JAVA_HOME)
+
+.PHONY: demo test lint benchmark setup lock
+
+demo: setup
+	.venv/bin/python examples/make_sample.py out/sample.csv
+	$(JAVA) .venv/bin/sparkarm mine --config conf/demo.toml
+
+test: setup
+	$(JAVA) .venv/bin/pytest
+	$(JAVA) .venv/bin/pytest --connect
+
+lint: setup
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+
+benchmark: setup
+	$(JAVA) .venv/bin/python -m benchmarks "$(DATA)" $(ARGS)
+
+setup: .venv/installed
+	@.venv/bin/python scripts/ensure_java.py
+
+.venv/installed: requirements-dev.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Python 3.11 or later is needed. Name one: make $(MAKECMDGOALS) PYTHON=python3.11")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --requirement requirements-dev.txt
+	.venv/bin/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" --output-file requirements-dev.txt

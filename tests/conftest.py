@@ -1,0 +1,80 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Set before Spark starts, so that its Python workers inherit them.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["PYSPARK_PYTHON"] = sys.executable
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--connect", action="store_true", help="test the library over Spark Connect")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("connect"):
+        items[:] = [
+            test
+            for test in items
+            if "spark" in test.fixturenames and not test.get_closest_marker("classic")
+        ]
+
+
+@pytest.fixture(scope="session")
+def spark(request):
+    from pyspark.sql import SparkSession
+
+    builder = SparkSession.builder.config(
+        map={
+            "spark.driver.memory": "2g",
+            "spark.sql.ansi.enabled": "true",
+            "spark.sql.shuffle.partitions": "3",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+        }
+    )
+    connect = request.config.getoption("connect")
+    session = (builder.remote if connect else builder.master)("local[2]").getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which are no part of the project."""
+    folder = Path(os.environ.get("SPARKARM_DATA", "data")).resolve()
+    if not (folder / "fimi").is_dir():
+        pytest.skip(f"no public data in {folder}")
+    return folder
+
+
+@pytest.fixture
+def frame(spark):
+    """Makes a DataFrame of baskets."""
+
+    def make(baskets, item_type="string"):
+        return spark.createDataFrame([(basket,) for basket in baskets], f"items array<{item_type}>")
+
+    return make
+
+
+@pytest.fixture
+def file(tmp_path):
+    """Writes text or bytes to a file, and returns its path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

@@ -1,0 +1,36 @@
+"""Results as plain Python values, and the baskets that property tests try."""
+
+from hypothesis import strategies as st
+
+
+def rows(frame):
+    """All rows, sorted, with arrays as tuples."""
+    return sorted(
+        tuple(tuple(cell) if isinstance(cell, list) else cell for cell in row)
+        for row in frame.collect()
+    )
+
+
+def counts(model):
+    found = rows(model.itemsets.select("items", "freq"))
+    assert len(dict(found)) == len(found) == model.n_itemsets
+    return dict(found)
+
+
+def sides(model):
+    """The rules of items that are single letters or digits, as "ab>c"."""
+    pairs = rows(model.rules.select("antecedent", "consequent"))
+    return {">".join("".join(map(str, side)) for side in pair) for pair in pairs}
+
+
+@st.composite
+def dense_and_sparse_baskets(draw, items, max_baskets=30):
+    """Sets of the items. Each item has a frequency of its own, and some imply others."""
+    dice = draw(st.randoms(use_true_random=True))
+    shares = {item: dice.choice([0.1, 0.3, 0.6, 0.9, 1]) for item in items}
+    implied = {item: dice.choice(items) for item in items if dice.random() < 0.3}
+    baskets = []
+    for _ in range(dice.randint(1, max_baskets)):
+        basket = [item for item in items if dice.random() < shares[item]]
+        baskets.append(sorted({*basket, *(implied[item] for item in basket if item in implied)}))
+    return baskets

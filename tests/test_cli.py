@@ -1,0 +1,106 @@
+"""`sparkarm mine`, run in this process on the tests' Spark session."""
+
+import json
+import re
+import tomllib
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from sparkarm.cli.app import app
+from sparkarm.cli.settings import gather_settings
+from tests.results import rows
+
+pytestmark = [pytest.mark.classic, pytest.mark.usefixtures("spark")]
+
+SALES = "tea,milk\ntea,milk\ntea\njam\n"
+
+
+def mine(*arguments):
+    return CliRunner().invoke(app, ["mine", *map(str, arguments)])
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def test_it_prints_a_summary_and_writes_the_result(spark, file, tmp_path):
+    out = tmp_path / "out"
+    run = mine(file("sales.csv", SALES), "--min-support", 0.5, "--output", out)
+    assert (run.exit_code, run.stderr) == (0, "")
+    summary = "Baskets 4 Itemsets 3 min_support 0.5, min_count 2 Rules 2 min_confidence 0.5"
+    assert words(run.stdout).startswith(summary)
+    assert "{milk} {tea} 0.5 1 1.333 0.125 inf" in words(run.stdout)
+
+    itemsets, rules = (spark.read.parquet(str(out / name)) for name in ("itemsets", "rules"))
+    assert rows(itemsets) == [(("milk",), 2, 0.5), (("milk", "tea"), 2, 0.5), (("tea",), 3, 0.75)]
+    assert rows(rules.select("antecedent", "confidence")) == [(("milk",), 1), (("tea",), 2 / 3)]
+    manifest = json.loads((out / "manifest.json").read_text())
+    assert datetime.fromisoformat(manifest.pop("created_at")) <= datetime.now(UTC)
+    assert manifest.pop("sparkarm_version")
+    assert manifest == {
+        "format": "sparkarm",
+        "format_version": 1,
+        "source": f"file:{tmp_path}/sales.csv",
+        "options": {"min_support": 0.5, "min_confidence": 0.5, "max_results": 100_000_000},
+        "n_baskets": 4,
+        "min_count": 2,
+        "n_itemsets": 3,
+        "n_rules": 2,
+    }
+
+
+def test_flags_override_the_file(file):
+    sales = file("sales.csv", "no,item\n1,a\n1,b\n2,a\n")
+    toml = f"input = '{sales}'\nbasket = 'no'\nitem = 'item'\nmin_count = 2\nmin_lift = 1"
+    run = mine("--config", file("job.toml", toml), "--min-count", 1, "--top", 0)
+    assert words(run.stdout).endswith("min_count 1 Rules 2 min_confidence 0.0, min_lift 1.0")
+    config = file("job.toml", toml + "\noverwrite = true")
+    assert gather_settings(config, {"overwrite": False}).output.overwrite is False
+
+
+@pytest.mark.parametrize("config", sorted(Path("conf").glob("*.toml")))
+def test_the_example_configurations_are_sound(config):
+    assert gather_settings(config, {}).input == tomllib.loads(config.read_text())["input"]
+
+
+def test_item_names_stay_text(file):
+    run = mine(file("a.csv", '[/red],\x1b[2J,"a, b"\n[/red]\n'), "--min-count", 1, "--top", 20)
+    assert r'{\x1b[2J, [/red]} {"a, b"}' in words(run.stdout)
+
+
+def test_no_rule_is_a_hint_and_no_error(file):
+    run = mine(file("sales.csv", SALES), "--min-count", 9)
+    assert (run.exit_code, run.stderr) == (0, "")
+    assert "No item stands in at least 9 of the 4 baskets. Lower --min-support" in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "exit_code", "message"),
+    [
+        ("--min-count 1", 2, "Name the input"),
+        ("sales.csv", 2, "Give --min-support"),
+        ("sales.csv --min-support 5", 2, "--min-support must be a share"),
+        ("--config typo.toml", 2, 'Unknown option "min_suport" in typo.toml. Did you mean'),
+        ("--config sales.csv", 2, "not valid TOML"),
+        ("--config nothing.toml", 2, "Cannot read nothing.toml"),
+        ("HERE/nothing.csv --min-count 1", 3, "There is no file"),
+        ("HERE/sales.csv --min-count 1 --basket te --item milk", 3, "Did you mean --basket tea?"),
+        ("HERE/sales.csv --min-count 1 --min-baskets 5 --output HERE/out", 4, "has 4 baskets"),
+        ("HERE/sales.csv --min-count 1 --max-results 2 --output HERE/out", 5, "--max-length"),
+        ("HERE/sales.csv --min-count 1 --overwrite --output HERE", 6, "holds the input"),
+        ("HERE/sales.csv --min-count 1 --output HERE/typo.toml/out", 6, "Cannot write"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_its_exit_code(
+    file, tmp_path, monkeypatch, arguments, exit_code, message
+):
+    monkeypatch.chdir(tmp_path)
+    file("sales.csv", SALES)
+    file("typo.toml", "min_suport = 0.1")
+    run = mine(*(argument.replace("HERE", str(tmp_path)) for argument in arguments.split()))
+    assert (run.exit_code, run.stdout) == (exit_code, "")
+    assert re.fullmatch(f"Error: .*{re.escape(message)}.*\n", run.stderr)
+    assert not (tmp_path / "out").exists()

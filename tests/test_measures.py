@@ -1,0 +1,25 @@
+import pytest
+
+from sparkarm.measures import with_measures
+from tests import oracle
+
+
+def measures(spark, n, *counts):
+    rules = spark.createDataFrame([counts], "freq long, antecedent_freq long, consequent_freq long")
+    return with_measures(rules, n).drop(*rules.columns).first().asDict()
+
+
+def test_the_worked_example(spark):
+    expected = {"support": 0.4, "confidence": 0.5, "lift": 5 / 6, "leverage": -0.08}
+    assert measures(spark, 5, 2, 4, 3) == expected | {"conviction": 0.8}
+
+
+@pytest.mark.parametrize("scale", [1, 10**15 + 37])
+def test_independent_sides_have_exact_measures_at_any_size(spark, scale):
+    rule = measures(spark, 77 * scale, 15 * scale, 33 * scale, 35 * scale)
+    assert (rule["lift"], rule["leverage"], rule["conviction"]) == (1, 0, 1)
+
+
+def test_products_beyond_64_bits_do_not_overflow(spark):
+    counts = 9 * 10**12, 4 * 10**12, 5 * 10**12, 6 * 10**12
+    assert measures(spark, *counts) == pytest.approx(oracle.measures(*counts), rel=1e-14)

@@ -1,0 +1,171 @@
+"""A result is replaced only when that is asked for and safe, and then whole or not at all."""
+
+import json
+from contextlib import suppress
+from itertools import count
+
+import pytest
+
+from sparkarm.errors import OutputError
+from sparkarm.io.manifest import Counts, Manifest
+from sparkarm.io.output import ResultFolder
+from sparkarm.io.source import without_password
+from sparkarm.io.storage import Location
+
+pytestmark = pytest.mark.classic
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "my [1] 50% é" / "out"
+
+
+class Table:
+    """Stands in for a DataFrame, so that many runs take no Spark jobs."""
+
+    def __init__(self, spark, n_rows):
+        self.spark, self.n_rows, self.write = spark, n_rows, self
+
+    def parquet(self, path):
+        (Location.of(self.spark, path) / f"part-{self.n_rows}").write_bytes(b"")
+
+
+@pytest.fixture
+def write(spark, out):
+    def run(n, rules=None, overwrite=True, allow_empty=False):
+        manifest = Manifest("sales.csv", {}, Counts(9, 1, n, n))
+        folder = ResultFolder(spark, str(out), overwrite, allow_empty)
+        folder.write(Table(spark, n), rules or Table(spark, n), manifest)
+
+    return run
+
+
+def result_in(out):
+    """The number that marks the result in the folder, which must be whole and have no litter."""
+    n = json.loads((out / "manifest.json").read_text())["n_rules"]
+    visible = {str(path.relative_to(out)) for path in out.rglob("[!.]*")}
+    assert visible == {
+        "manifest.json",
+        "itemsets",
+        "rules",
+        f"itemsets/part-{n}",
+        f"rules/part-{n}",
+    }
+    return n
+
+
+def test_a_result_is_replaced_only_with_overwrite(write, out):
+    out.mkdir(parents=True)
+    write(1, overwrite=False)
+    with pytest.raises(OutputError, match="`overwrite`"):
+        write(2, overwrite=False)
+    assert result_in(out) == 1
+    write(3)
+    assert result_in(out) == 3
+
+
+def test_an_empty_result_replaces_a_full_one_only_if_asked(write, out):
+    write(1)
+    with pytest.raises(OutputError, match="`allow_empty`"):
+        write(0)
+    assert result_in(out) == 1
+    write(0, allow_empty=True)
+    write(0)
+    assert result_in(out) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("rules/thesis.txt", "mine"),
+        ("manifest.json", '{"name": "a web app"}'),
+        ("manifest.json", "[1"),
+        ("manifest.json", '{"format": "sparkarm", "format_version": 99}'),
+        ("", "a file, not a folder"),
+    ],
+)
+def test_what_is_not_a_result_is_never_replaced(write, out, file, name, content):
+    theirs = file(out / name, content)
+    with pytest.raises(OutputError, match=r"never replaced|is a file"):
+        write(1)
+    assert theirs.read_text() == content
+
+
+def test_files_kept_beside_a_result_survive(write, out, file):
+    write(1)
+    notes = file(out / "notes.txt", "mine")
+    file(out / "manifest.json", (out / "manifest.json").read_text().replace("sales", "edited"))
+    write(2)
+    assert notes.read_text() == "mine"
+
+
+def test_a_folder_that_holds_the_input_is_refused_under_any_name(spark, write, out, file, tmp_path):
+    write(1)
+    inside = file(out / "rules" / "sales.csv", "a")
+    (tmp_path / "link").symlink_to(out)
+    (tmp_path / "sales.csv").symlink_to(inside)
+    for output, source in [
+        (out, inside),
+        (tmp_path / "link", inside),
+        (out, tmp_path / "sales.csv"),
+    ]:
+        with pytest.raises(OutputError, match="holds the input"):
+            ResultFolder(spark, str(output), True, True).check([source.as_uri()])
+    ResultFolder(spark, str(out), True, True).check([out.with_name("outer.csv").as_uri()])
+
+
+def test_a_failed_write_leaves_the_previous_result(spark, write, out):
+    write(1)
+    with pytest.raises(OutputError, match="disk full"):
+        write(2, rules=spark.sql("SELECT string(raise_error('disk full')) AS x"))
+    assert result_in(out) == 1
+
+
+@pytest.mark.parametrize("has_previous", [True, False])
+def test_a_run_killed_at_any_step_loses_nothing(spark, write, out, monkeypatch, has_previous):
+    def dying_after(n_steps, patch):
+        steps = count()
+
+        def mortal(method):
+            def step(*args):
+                if next(steps) >= n_steps:
+                    raise Killed
+                return method(*args)
+
+            return step
+
+        for name in ("move_to", "delete", "write_bytes", "make_folder"):
+            patch.setattr(Location, name, mortal(getattr(Location, name)))
+
+    for n_steps in count():
+        Location.of(spark, str(out)).delete()
+        if has_previous:
+            write(1)
+        finished = False
+        with monkeypatch.context() as patch, suppress(Killed):
+            dying_after(n_steps, patch)
+            write(2)
+            finished = True
+
+        passed_for_complete = (out / "manifest.json").exists()
+        ResultFolder(spark, str(out), True, True).check([])  # as the next run starts
+        if has_previous or passed_for_complete:
+            n = json.loads((out / "manifest.json").read_text())["n_rules"]
+            assert {part.name for part in out.glob("[ir]*/part-*")} == {f"part-{n}"}
+            assert len(list(out.glob("[ir]*/part-*"))) == 2
+            assert passed_for_complete or n == 1
+        write(3)
+        assert result_in(out) == 3
+        if finished:
+            break
+    assert n_steps > 7
+
+
+def test_a_password_in_a_path_is_not_recorded():
+    assert without_password("s3a://key:se/cret@bucket/x") == "s3a://bucket/x"
+    for harmless in ("abfss://box@account/x", "hdfs://node:8020/home/a@b"):
+        assert without_password(harmless) == harmless

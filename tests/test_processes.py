@@ -1,0 +1,100 @@
+"""The product as users start it: installed outside the checkout, and under spark-submit."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[1]
+TOOLS = Path(sys.executable).parent
+SALES = "tea,milk\ntea,milk\ntea\njam\n"
+
+
+def run(*command, folder, **variables):
+    """Run with none of what the tests set for their own Spark."""
+    inherited = {name: value for name, value in os.environ.items() if "SPARK" not in name}
+    environment = inherited | {"PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}"} | variables
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def succeed(*command, folder, **variables):
+    process = run(*command, folder=folder, **variables)
+    assert process.returncode == 0, process.stdout + process.stderr
+    return process
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A git repository of the project as it stands."""
+    folder = tmp_path_factory.mktemp("repository")
+    shutil.copytree(PROJECT / "sparkarm", folder / "sparkarm")
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(PROJECT / name, folder)
+    git = "git", "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=test"]):
+        succeed(*git, *arguments, folder=folder)
+    return folder
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_copy_mines_quietly(repository, tmp_path, file, origin):
+    pip = sys.executable, "-m", "pip"
+    package = f"git+{repository.as_uri()}"
+    if origin == "wheel":
+        succeed(*pip, "wheel", "--no-deps", repository, folder=tmp_path)
+        [package] = tmp_path.glob("*.whl")
+    succeed(sys.executable, "-m", "venv", "--without-pip", "env", folder=tmp_path)
+    succeed(*pip, "--python", "env/bin/python", "install", "--no-deps", package, folder=tmp_path)
+    # Only the dependencies are borrowed: a folder named in a .pth file has its own left unread.
+    [site] = tmp_path.glob("env/lib/*/site-packages")
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+    file("sales.csv", SALES)
+    command = "env/bin/sparkarm", "mine", "sales.csv", "--min-count=2", "--output=out"
+    process = succeed(*command, folder=tmp_path)
+    assert process.stderr == ""
+    assert json.loads((tmp_path / "out/manifest.json").read_text())["n_rules"] == 2
+    assert list(site.glob("sparkarm/kernels/__pycache__/*.nbi"))  # the workers ran this copy
+
+
+def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):
+    file("sales.csv", SALES)
+    file("job.toml", "input = 'sales.csv'\nmin_count = 2\noutput = 'out'\nmaster = 'local[2]'")
+    (tmp_path / "events").mkdir()
+    submitted = {
+        "spark.master": "local[1]",
+        "spark.app.name": "nightly",
+        "spark.driver.memory": "900m",
+        "spark.sql.shuffle.partitions": "7",
+        "spark.eventLog.enabled": "true",
+        "spark.eventLog.dir": str(tmp_path / "events"),
+        "spark.eventLog.compress": "false",
+        "spark.eventLog.rolling.enabled": "false",
+    }
+    submit = ["spark-submit", "--properties-file", PROJECT / "conf/spark-defaults.conf"]
+    submit += [part for pair in submitted.items() for part in ("--conf", "=".join(pair))]
+    submit += [PROJECT / "jobs/mine_rules.py", "--config", "job.toml"]
+
+    assert "{milk}" in succeed(*submit, folder=tmp_path).stdout
+    [log] = (tmp_path / "events").glob("local-*")
+    events = map(json.loads, log.read_text().splitlines())
+    used = next(event["Spark Properties"] for event in events if "Spark Properties" in event)
+    assert submitted.items() <= used.items()
+
+    again = run(*submit, folder=tmp_path)
+    assert again.returncode == 6
+    assert "--overwrite" in again.stdout + again.stderr
+    assert "Traceback" not in again.stdout + again.stderr
+
+
+def test_a_missing_java_is_one_message(tmp_path):
+    command = sys.executable, "-m", "sparkarm", "mine", "a.csv", "--min-count=1"
+    process = run(*command, folder=tmp_path, JAVA_HOME=str(tmp_path))
+    assert process.returncode == 1
+    [message] = process.stderr.splitlines()
+    assert "It needs Java 17" in message
