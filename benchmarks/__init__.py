@@ -1,0 +1,1 @@
+"""sparkarm and MLlib side by side: python -m benchmarks DATA_FOLDER"""

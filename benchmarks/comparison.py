@@ -1,0 +1,47 @@
+"""What is measured of each side, and the check that the two agree."""
+
+import math
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame
+
+# MLlib's best settings. In one session they hold for both sides.
+SPARK_SETTINGS = {
+    "spark.driver.memory": "12g",
+    "spark.driver.extraJavaOptions": "-Xss64m",
+    "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+    "spark.log.level": "ERROR",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+}
+
+
+class Digest(NamedTuple):
+    n_rows: int
+    checksum: int  # of the items of every row, and of the counts of itemsets
+    measure_sums: list[float]
+
+
+class Measurement(NamedTuple):
+    seconds: float
+    digests: list[Digest]
+
+
+def digest(result: DataFrame) -> Digest:
+    if "items" in result.columns:
+        exact, measures = "sort_array(items), freq", []
+    else:
+        exact = "sort_array(antecedent), sort_array(consequent)"
+        measures = ["sum(support)", "sum(confidence)", "sum(lift)"]
+    [(n_rows, checksum, *sums)] = result.selectExpr(
+        "count(*)", f"sum(CAST(xxhash64({exact}) AS decimal(20)))", *measures
+    ).collect()
+    return Digest(n_rows, int(checksum), sums)
+
+
+def agree(ours: Measurement, theirs: Measurement) -> bool:
+    return all(
+        (a.n_rows, a.checksum) == (b.n_rows, b.checksum)
+        and all(map(math.isclose, a.measure_sums, b.measure_sums))
+        for a, b in zip(ours.digests, theirs.digests, strict=True)
+    )
