@@ -63,13 +63,13 @@ def count_rules(index: ItemsetIndex, limits: RuleLimits) -> Iterator[int]:
 
 def list_rules(index: ItemsetIndex, limits: RuleLimits, code_of_rank: Ints) -> Iterator[Rules]:
     """The rules, in bounded batches, with each side as ascending codes."""
-    lattice = _lattice(index)
+    lattice, codes = _lattice(index), index.by_trie_rank(code_of_rank)
     nodes, keys = np.empty((2, LENGTH_BOUND), np.int32)
     for splits in _confident_splits(lattice, limits):
         while n_splits := len(splits.itemset):
             sides = Ragged.buffer(n_splits, BATCH_ITEMS), Ragged.buffer(n_splits, BATCH_ITEMS)
             consequent_freq = np.empty(n_splits, np.int64)
-            n = _spell(lattice, splits, code_of_rank, nodes, keys, *sides, consequent_freq)
+            n = _spell(lattice, splits, codes, nodes, keys, *sides, consequent_freq)
             yield Rules(
                 antecedent=sides[0].head(n),
                 consequent=sides[1].head(n),
@@ -128,7 +128,7 @@ def _find_splits(
 def _spell(
     lattice: _Lattice,
     splits: _Splits,
-    code_of_rank: Ints,
+    codes: Ints,
     nodes: Ints,
     keys: Ints,
     antecedents: Ragged,
@@ -142,7 +142,7 @@ def _spell(
         if n == 0 or splits.itemset[n] != splits.itemset[n - 1]:
             path = _path(lattice.trie, splits.itemset[n], nodes)
             for position in range(len(path)):
-                code = code_of_rank[lattice.trie.rank[path[position]]]
+                code = codes[lattice.trie.rank[path[position]]]
                 keys[position] = code << _POSITION_BITS | position
             sort(keys[: len(path)])
         _put_side(antecedents, n, keys[: len(path)], ~splits.consequent[n])

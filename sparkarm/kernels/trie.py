@@ -61,13 +61,14 @@ def table_size(n_paths: int) -> int:
 def _slot(trie: Trie, node: int, rank: int) -> int:
     """Where the table holds this child of `node`, or the free slot where it belongs."""
     mask = len(trie.branches) - 1
-    mixed = node * 0x61C88647 + rank * 0x3243F6A9
-    slot = (mixed ^ (mixed >> 23)) & mask
+    # Neighbouring nodes and ranks share a tile of 16 by 8 slots, and so a few cache lines.
+    mixed = (node >> 4) * 0x61C88647 + (rank >> 3) * 0x3243F6A9
+    slot = ((mixed ^ (mixed >> 23)) + (node & 15) * 8 + (rank & 7)) & mask
     while True:
         found = trie.branches[slot]
         if found == NO_NODE or (trie.parent[found] == node and trie.rank[found] == rank):
             return slot
-        slot = (slot + 1) & mask
+        slot = (slot + 131) & mask  # past the tile, by an odd step that reaches every slot
 
 
 @step

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sparkarm.kernels.ragged import Ints, Longs
 from sparkarm.mining.vocabulary import Vocabulary
 
-# What one task should hold at most. An item of a shard takes about 25 bytes there, an itemset 50.
+# What one task should hold at most. An item of a shard takes about 25 bytes there, an itemset 70.
 SHARD_ITEMS = 16_000_000
 INDEXED_ITEMSETS = 8_000_000
 

@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
@@ -145,7 +144,8 @@ def _indexes(batches: tasks.Batches, n_ranks: int) -> Iterator[ItemsetIndex]:
     for _, answers in tasks.received(batches):
         if answers:
             index = ItemsetIndex([answer.families for answer in answers], n_ranks)
-            index.set_parent_counts(np.concatenate([answer.parent_counts for answer in answers]))
+            for families, parent_counts in answers:
+                index.add_parents(families, parent_counts)
             yield index
 
 
