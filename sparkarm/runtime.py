@@ -1,7 +1,7 @@
 """What differs between Spark 3.5 and 4, classic Spark, Spark Connect and serverless platforms."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -28,6 +28,27 @@ def cache(frame: DataFrame) -> DataFrame:
 def release(frame: DataFrame) -> None:
     with suppress(Exception):
         frame.unpersist()
+
+
+class Caches:
+    """Frames that are cached for the length of a `with` block, unless they are kept."""
+
+    def __init__(self) -> None:
+        self._frames: list[DataFrame] = []
+
+    def add(self, frame: DataFrame) -> DataFrame:
+        self._frames.append(cache(frame))
+        return frame
+
+    def keep(self, frame: DataFrame) -> None:
+        self._frames = [other for other in self._frames if other is not frame]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for frame in reversed(self._frames):
+            release(frame)
 
 
 def collect_arrow(frame: DataFrame) -> pa.Table:

@@ -145,6 +145,16 @@ def test_input_larger_than_a_block_is_mined_whole(spark):
     assert counts(sparkarm.mine(baskets, min_count=2)) == singles | pairs
 
 
+def test_a_result_too_large_for_its_partitions_is_spread_over_more(frame):
+    n = 2800
+    model = sparkarm.mine(frame([list(range(n))], "int"), min_count=1, max_length=2, num_groups=1)
+    totals = model.itemsets.selectExpr("spark_partition_id() AS part", "items").selectExpr(
+        "count(*)", "sum(items[0])", "count(DISTINCT part)"
+    )
+    assert tuple(totals.first()) == (math.comb(n + 1, 2), math.comb(n + 1, 3), 2)
+    model.unpersist()
+
+
 class TestTooManyResults:
     def test_an_explosion_is_an_error_with_advice(self, frame):
         with pytest.raises(sparkarm.TooManyResultsError, match=r"100,000,000 .*`max_length`"):
@@ -155,7 +165,7 @@ class TestTooManyResults:
         assert model.n_itemsets == 3000 + math.comb(3000, 2)
         model.unpersist()
 
-    @pytest.mark.parametrize("num_groups", [1, 3])
+    @pytest.mark.parametrize("num_groups", [1, 3, 4])
     def test_the_cap_is_inclusive_and_holds_for_all_groups_together(self, frame, num_groups):
         baskets, options = frame([list("abcd")]), {"min_count": 1, "num_groups": num_groups}
         with pytest.raises(sparkarm.TooManyResultsError, match="More than 14 itemsets"):

@@ -46,6 +46,14 @@ class Families(NamedTuple):
         """The suffix of each family's parents. A single item has no parent and gives itself."""
         return self.required.values[self.required.offsets[:-1] + (self.required.lengths > 1)]
 
+    @property
+    def longest(self) -> int:
+        return int((self.required.lengths + self.room).max())
+
+    @property
+    def n_bytes(self) -> int:
+        return sum(array.nbytes for array in (*self.required, *self.optional, self.room, self.freq))
+
     def parents(self) -> "Families":
         """Families that list the members' parents, in the members' order. `freq` is not theirs."""
         return self._replace(required=self.required.without_first_values())

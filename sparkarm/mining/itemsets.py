@@ -1,7 +1,6 @@
 """The frequent itemsets of a set of baskets, mined once and kept in their compact form."""
 
 import logging
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +16,14 @@ from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
 from sparkarm.mining.groups import plan_mining_groups
 from sparkarm.mining.packing import pack_baskets
-from sparkarm.mining.pfp import Report, grow_trees, shard_baskets
+from sparkarm.mining.pfp import (
+    Growth,
+    Report,
+    grow_and_report,
+    grow_and_spread,
+    plan_growth,
+    shard_baskets,
+)
 from sparkarm.mining.vocabulary import Vocabulary, count_items
 from sparkarm.options import MiningOptions
 
@@ -48,37 +54,27 @@ class FrequentItemsets:
 
 
 def mine_itemsets(baskets: DataFrame, options: MiningOptions) -> FrequentItemsets:
-    cap = min(options.max_results, MAX_ITEMSETS)
     cores = runtime.count_cores(baskets.sparkSession)
     packed = pack_baskets(baskets, options.items_column or "items")
-    with ExitStack() as always, ExitStack() as on_failure:
-        always.callback(runtime.release, runtime.cache(packed.frame))
-
+    with runtime.Caches() as caches:
+        caches.add(packed.frame)
         logger.info("Reading baskets and counting items")
         vocabulary = count_items(packed, options)
         groups = plan_mining_groups(vocabulary, cores, options.num_groups)
 
         logger.info("Growing the FP-trees of %s frequent items", f"{len(vocabulary):,}")
         shards = shard_baskets(packed, vocabulary, groups)
-        grown = grow_trees(shards, vocabulary, groups, options.max_length, cap)
-        on_failure.callback(runtime.release, runtime.cache(grown))
-        itemsets = _summed_up(grown, vocabulary, cap)
-        on_failure.pop_all()
-    return itemsets
+        growth = plan_growth(vocabulary, groups, options.max_length)
+        grown, reports = _grow_within_cap(shards, growth, options.max_results, caches)
+        if not all(report.kept_all for report in reports):
+            n_bytes = sum(report.n_bytes for report in reports)
+            grown = caches.add(grow_and_spread(shards, growth, n_bytes))
+            grown.count()  # now, while the baskets are still cached
+        caches.keep(grown)
 
-
-def _summed_up(grown: DataFrame, vocabulary: Vocabulary, cap: int) -> FrequentItemsets:
-    cells = runtime.collect_arrow(grown.selectExpr("report").where("report IS NOT NULL"))
-    reports: list[Report] = list(tasks.unpacked(cells["report"]))
     by_suffix = np.zeros(len(vocabulary), np.int64)
     for report in reports:
         by_suffix[report.suffixes] = report.itemsets_by_suffix
-    if by_suffix.sum(dtype=np.float64) > cap:
-        raise TooManyResultsError(
-            f"More than {cap:,} itemsets stand in at least {vocabulary.min_count:,} of the "
-            f"{vocabulary.reading.n_baskets:,} baskets. Raise `min_support` or `min_count`, or "
-            "set a lower `max_length`. If you do want that many, raise `max_results`."
-        )
     return FrequentItemsets(
         vocabulary,
         grown,
@@ -86,6 +82,26 @@ def _summed_up(grown: DataFrame, vocabulary: Vocabulary, cap: int) -> FrequentIt
         n_certain_rules=sum(report.n_certain_rules for report in reports),
         longest=max(report.longest for report in reports),
     )
+
+
+def _grow_within_cap(
+    shards: DataFrame, growth: Growth, max_results: int, caches: runtime.Caches
+) -> tuple[DataFrame, list[Report]]:
+    cap = min(max_results, MAX_ITEMSETS)
+    for group_cap in growth.groups.caps_to_try(cap):
+        grown = caches.add(grow_and_report(shards, growth, group_cap))
+        cells = runtime.collect_arrow(grown.selectExpr("report").where("report IS NOT NULL"))
+        reports: list[Report] = list(tasks.unpacked(cells["report"]))
+        counts = [float(report.itemsets_by_suffix.sum()) for report in reports]
+        if sum(counts) > cap:
+            raise TooManyResultsError(
+                f"More than {cap:,} itemsets reach a count of {growth.limits.min_count:,}. Raise "
+                "`min_support` or `min_count`, or set a lower `max_length`. "
+                "If you do want that many, raise `max_results`."
+            )
+        if max(counts) <= group_cap:
+            break
+    return grown, reports
 
 
 def _list_itemsets(batches: tasks.Batches, vocabulary: Vocabulary) -> tasks.Batches:

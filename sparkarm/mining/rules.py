@@ -37,7 +37,8 @@ class RuleSource:
 
     def __init__(self, itemsets: FrequentItemsets, num_groups: int | None) -> None:
         self._itemsets = itemsets
-        self._num_groups = num_groups
+        cores = runtime.count_cores(itemsets.grown.sparkSession)
+        self._groups = plan_rule_groups(itemsets.by_suffix, cores, num_groups)
         self._counts: dict[RuleLimits, int] = {}
 
     def frame(self, options: RuleOptions) -> DataFrame:
@@ -59,14 +60,7 @@ class RuleSource:
         if self._itemsets.n_certain_rules > cap:
             raise _too_many_rules(options)
         if limits not in self._counts:
-            n_ranks = len(self._itemsets.vocabulary)
-            counts = tasks.run(self._with_parents, _count_rules, "n long", n_ranks, limits, cap)
-            total = sum(row.n for row in counts.collect())
-            if (
-                total > cap
-            ):  # then a group may have stopped early, and the total is not worth keeping
-                raise _too_many_rules(options)
-            self._counts[limits] = total
+            self._counts[limits] = self._count(limits, options)
         if self._counts[limits] > cap:
             raise _too_many_rules(options)
         return self._counts[limits]
@@ -77,11 +71,20 @@ class RuleSource:
 
     @cached_property
     def _with_parents(self) -> DataFrame:
-        families = self._itemsets.families
-        cores = runtime.count_cores(families.sparkSession)
-        groups = plan_rule_groups(self._itemsets.by_suffix, cores, self._num_groups)
-        asked = tasks.send(families, _ask_for_parents, groups.number, groups)
+        groups = self._groups
+        asked = tasks.send(self._itemsets.families, _ask_for_parents, groups.number, groups)
         return runtime.cache(tasks.send(asked, _answer_with_parents, groups.number, groups))
+
+    def _count(self, limits: RuleLimits, options: RuleOptions) -> int:
+        n_ranks = len(self._itemsets.vocabulary)
+        for group_cap in self._groups.caps_to_try(options.max_results):
+            rows = tasks.run(self._with_parents, _count_rules, "n long", n_ranks, limits, group_cap)
+            counts = [row.n for row in rows.collect()]
+            if sum(counts) > options.max_results:
+                raise _too_many_rules(options)
+            if max(counts) <= group_cap:
+                break
+        return sum(counts)
 
     def _most_possible(self, options: RuleOptions) -> int:
         """A bound that often saves the pass that counts."""

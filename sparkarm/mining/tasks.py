@@ -6,6 +6,7 @@ each task and never one for each basket or itemset.
 
 import functools
 import gc
+import io
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -45,8 +46,21 @@ def _exempt_libraries_from_collection() -> None:
 
 def packed(block: object | None) -> pa.Array:
     """A column of one cell."""
-    cell = None if block is None else pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
-    return pa.array([cell], pa.binary())
+    if block is None:
+        return pa.nulls(1, pa.binary())
+    cell = io.BytesIO()
+    _NarrowingPickler(cell, pickle.HIGHEST_PROTOCOL).dump(block)
+    return pa.array([cell.getvalue()], pa.binary())
+
+
+class _NarrowingPickler(pickle.Pickler):
+    """Stores ranks and counts in as few bytes as they need: mostly a third of their full width."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.kind == "i" and value.min(initial=0) == 0:
+            narrow = value.astype(np.min_scalar_type(value.max(initial=0)))
+            return np.array, (narrow, value.dtype)
+        return NotImplemented
 
 
 def unpacked(cells: Iterable[pa.Scalar]) -> Iterator[Any]:
