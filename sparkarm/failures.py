@@ -13,7 +13,12 @@ from sparkarm.errors import InputError, SparkArmError
 # How Python prints an InputError that a worker raised. `input_error` does the same from SQL.
 _MARK = f"{InputError.__module__}.{InputError.__name__}: "
 _MARKED = re.compile(re.escape(_MARK) + r"(.*?)(?: SQLSTATE: \w+)?$", re.MULTILINE)
-_UNREADABLE = re.compile(r"error while reading file (\S+?)\.?\s")
+_OTHER_HEADER = re.compile(r"(?s)CSV header (?:does not conform|is not equal).*?CSV file: (\S+)")
+# Spark 3.5 does not name a compressed file that is damaged.
+_UNREADABLE = re.compile(
+    r"(?:error while reading file|read footer for file:) (\S+?)\.?\s"
+    r"|Unexpected end of input stream|not a gzip file"
+)
 _MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 _EXCEPTION = re.compile(r"^(?:Caused by: |: )?(?:\w+\.)*\w*(?:Exception|Error): (.+)", re.MULTILINE)
 
@@ -42,8 +47,12 @@ def explained() -> Iterator[None]:
         text = str(error)
         if marked := _MARKED.search(text):
             raise InputError(marked[1]) from None
+        if file := _OTHER_HEADER.search(text):
+            name = unquote(file[1])
+            raise InputError(f"The header of {name} differs from the other files'.") from error
         if file := _UNREADABLE.search(text):
-            raise InputError(f"Cannot read {unquote(file[1])}: {root_cause(error)}") from error
+            name = unquote(file[1] or "the input")
+            raise InputError(f"Cannot read {name}: {root_cause(error)}") from error
         if "OutOfMemoryError" in text:
             raise SparkArmError(
                 "Spark ran out of memory. Give it more (spark.driver.memory on one machine, "

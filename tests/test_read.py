@@ -27,6 +27,7 @@ SAVED_AS = {
     "pipes": lambda text: text.replace(",", "|"),
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "old mac": lambda text: text.replace("\n", "\r"),
+    "mixed line ends": lambda text: text.replace("\n", "\r\n", 3),
     "spaces": lambda text: text.replace(",", " ,\u00a0 ").replace("\n", " \n"),
     "blank rows": lambda text: "\n" + text.replace("\n", "\n\n  \n,,\n"),
     "quotes": quote_all,

@@ -57,6 +57,8 @@ def _reporting_failure(verbose: bool) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if _was_interrupted(error):
+            raise typer.Exit(130) from None
         if verbose:
             traceback.print_exc()
         if not isinstance(error, SparkArmError):
@@ -65,3 +67,10 @@ def _reporting_failure(verbose: bool) -> Iterator[None]:
             error = SparkArmError(f"{root_cause(error)} (`verbose` shows more)")
         print_error(str(error))
         raise typer.Exit(error.exit_code) from None
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """After Ctrl-C, PySpark's clean-up may fail with an error of its own."""
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__)
+    )

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -21,19 +22,27 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 @contextmanager
 def spark_session(options: SessionOptions) -> Iterator[SparkSession]:
     """The session that the host has or spark-submit set up, as it is. Failing that, a new one."""
-    if not options.verbose:  # these log every failure as JSON, with its stack trace
-        for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger", "py4j"):
-            logging.getLogger(name).disabled = True
+    if not options.verbose:
+        _silence_pyspark()
     if hosted := SparkSession.getActiveSession():
         yield hosted
         return
     was_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     spark = SparkSession.builder.getOrCreate() if was_submitted else _start(options)
+    # PySpark's own handler calls into the JVM in the middle of a call, and fails with a traceback.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield spark
     finally:
         with suppress(Exception):  # a JVM that has died must not hide why
             spark.stop()
+
+
+def _silence_pyspark() -> None:
+    """PySpark and Py4J log each failure with its stack trace before they raise it."""
+    logging.getLogger().addHandler(logging.NullHandler())
+    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        logging.getLogger(name).disabled = True
 
 
 def _start(options: SessionOptions) -> SparkSession:

@@ -64,15 +64,15 @@ def require_plain_baskets(lines: list[str], separator: str, source: str) -> None
     """Refuse lines that may well be a table, or have a header or row numbers."""
     rows = [row for row in _rows(lines, separator) if any(row)]
     if separator != SPACES and _is_table(rows):
-        doubt = "has the same number of fields in each row, as a table does"
+        doubt = "has the same number of fields in each row, as a table does."
     elif _starts_with_header(rows):
-        doubt = "starts with what may be a header or a title, as no later row has its items"
+        doubt = "starts with what may be a header or a title. If it is a title, remove it."
     elif _is_numbered(rows):
-        doubt = "has what may be row numbers in its first column"
+        doubt = "has what may be row numbers in its first column. If they are, remove them."
     else:
         return
     raise InputError(
-        f"{source} {doubt}. If it has one row per item, name its columns with `basket` and `item`. "
+        f"{source} {doubt} If it has one row per item, name its columns with `basket` and `item`. "
         "If every row is a basket and holds nothing but items, say so with `layout` list. "
         f"It begins:\n{_preview(lines)}"
     )

@@ -51,6 +51,7 @@ def _read_cells(source: Source, header: Header) -> DataFrame:
         header=check_headers,
         enforceSchema=False,
         multiLine=True,  # or a quoted line break would cut its row in two
+        lineSep=_line_end(source, header),
         escape='"',
         ignoreLeadingWhiteSpace=True,
         ignoreTrailingWhiteSpace=True,
@@ -58,6 +59,13 @@ def _read_cells(source: Source, header: Header) -> DataFrame:
     )
     partition_columns = rows.columns[len(names) :]
     return rows.drop(*partition_columns).toDF(*numbered, _MALFORMED)
+
+
+def _line_end(source: Source, header: Header) -> str:
+    """Left to itself, the parser misses each \\n in a file whose first line ends in \\r\\n."""
+    fields = source.spark.read.text(source.pattern, lineSep=header.separator)
+    first = fields.take(sum(map(len, [*header.titles, header.names])) + 1)
+    return "\n" if any("\n" in field[0] for field in first) else "\r"
 
 
 def _has(row: Row, cells: dict[int, Column]) -> Column:
