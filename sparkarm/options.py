@@ -50,7 +50,9 @@ SHARE = _number("a share from 0 to 1", Real, lambda value: 0 <= value <= 1)
 RATIO = _number("a number, 0 or more", Real, lambda value: 0 <= value < math.inf)
 SWITCH = Kind("true or false", lambda value: isinstance(value, bool), bool)
 TEXT = Kind("text that is not empty", _is_text, str)
-PATH = Kind("a path", lambda value: _is_text(value) or isinstance(value, os.PathLike), os.fspath)
+PATH = Kind(
+    "a path", lambda value: _is_text(value) or isinstance(value, os.PathLike), os.path.expanduser
+)
 NAMES = Kind(
     "a column name or a list of them",
     lambda value: bool(_names(value)) and all(map(_is_text, _names(value))),

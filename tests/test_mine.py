@@ -132,6 +132,31 @@ def test_items_keep_their_type_and_ascend(frame, item_type, low, high):
     assert rows(model.rules.select("antecedent", "consequent")) == [((low,), (high,))]
 
 
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("spark.sql.adaptive.enabled", "false"),
+        ("spark.sql.ansi.enabled", "false"),
+        ("spark.sql.ansi.enforceReservedKeywords", "true"),
+        ("spark.sql.caseSensitive", "true"),
+        ("spark.sql.execution.arrow.maxRecordsPerBatch", "1"),
+        ("spark.sql.execution.arrow.useLargeVarTypes", "true"),
+        ("spark.sql.session.timeZone", "Asia/Kathmandu"),
+    ],
+)
+def test_the_sessions_settings_change_nothing(spark, frame, key, value):
+    item_type, a, b = "string", "a", "b"
+    if "timeZone" in key:
+        item_type, a, b = "timestamp", datetime(2024, 1, 1), datetime(2024, 1, 2)
+    before = spark.conf.get(key)
+    spark.conf.set(key, value)
+    try:
+        model = sparkarm.mine(frame([[a, b], None, [a], []], item_type), min_count=1, min_lift=1)
+        assert rows(model.rules.select("antecedent", "lift")) == [((a,), 1.5), ((b,), 1.5)]
+    finally:
+        spark.conf.set(key, before)
+
+
 def test_the_items_column_may_have_any_name(spark):
     baskets = spark.createDataFrame([(1, AB)], "freq int, `my.``Cart` array<string>")
     assert len(counts(sparkarm.mine(baskets, min_count=1, items_column="my.`cart"))) == 3

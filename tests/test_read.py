@@ -223,6 +223,13 @@ class TestUnreadable:
         with pytest.raises(sparkarm.InputError, match=r"no file at .*nothing\.csv"):
             sparkarm.read_baskets(spark, tmp_path / "nothing.csv")
 
+    def test_subfolders_are_not_passed_over_in_silence(self, spark, file):
+        file("in/older/b.csv", "b\n")
+        folder = file("in/a.csv", "a\n").parent
+        with pytest.raises(sparkarm.InputError, match=r"subfolders .*older/b\.csv"):
+            sparkarm.read_baskets(spark, folder)
+        assert rows(sparkarm.read_baskets(spark, folder / "*")) == [(("a",),), (("b",),)]
+
     def test_a_folder_of_mixed_files(self, spark, file):
         file("in/a.csv", RAGGED)
         with pytest.raises(sparkarm.InputError, match="mixes csv and text"):

@@ -47,7 +47,7 @@ def gather_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
     if not PATH.accepts(given.get("input")):
         raise OptionError('Name the input: as an argument, or as input = "..." in a `config` file.')
     return Settings(
-        input=given["input"],
+        input=PATH.convert(given["input"]),
         read=ReadOptions.pick(given),
         mining=MiningOptions.pick(given | {"items_column": None}),  # the reader renames it
         output=OutputOptions.pick(given),

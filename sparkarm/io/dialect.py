@@ -78,6 +78,11 @@ def require_plain_baskets(lines: list[str], separator: str, source: str) -> None
     )
 
 
+def any_of(characters: str) -> str:
+    """The characters as they must stand between the brackets of a Java regular expression."""
+    return "".join(f"\\x{{{ord(character):x}}}" for character in characters)
+
+
 def _rows(lines: list[str], separator: str) -> list[Row]:
     if separator == SPACES:
         lines = [" ".join(line.split()) for line in lines]

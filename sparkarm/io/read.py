@@ -11,7 +11,7 @@ from sparkarm.failures import explained
 from sparkarm.io.lines import read_lines
 from sparkarm.io.source import find_source
 from sparkarm.io.table import read_table
-from sparkarm.options import ReadOptions, takes
+from sparkarm.options import PATH, ReadOptions, takes
 
 
 @takes(ReadOptions)
@@ -22,8 +22,10 @@ def read_baskets(spark: SparkSession, path: str | os.PathLike[str], **options: A
     which you name `basket` and `item`. Text is UTF-8, and its items are trimmed strings.
     """
     checked = ReadOptions.parse(options)
+    if not PATH.accepts(path):
+        raise OptionError(f"read_baskets() takes one path, folder or glob, not {path!r}.")
     with explained():
-        source = find_source(spark, os.fspath(path), checked.format)
+        source = find_source(spark, PATH.convert(path), checked.format)
         is_parquet = source.format == "parquet"
         if checked.basket and checked.item:
             rows = (

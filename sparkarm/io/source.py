@@ -12,7 +12,7 @@ from sparkarm.errors import InputError, TooFewBasketsError
 from sparkarm.failures import root_cause
 
 SAMPLE_LINES = 2000
-NOT_TEXT = r"\ufffd\x00"  # in a regex: what Java decodes bad bytes to, and the mark of UTF-16
+NOT_TEXT = "\ufffd\0"  # what Java decodes bad bytes to, and what UTF-16 is full of
 NOT_TEXT_ADVICE = "Save the file as UTF-8, or name its `format` if it is not text."
 
 _COMPRESSIONS = {".gz", ".bz2", ".deflate", ".lz4", ".snappy", ".zst"}
@@ -63,12 +63,18 @@ def find_source(spark: SparkSession, path: str, format: str | None) -> Source:
     name = without_password(path)
     literal = re.sub(r"([\\*?\[\]{}])", r"\\\1", path)  # "sales [old].csv" is a name, not a glob
     for pattern in dict.fromkeys([literal, path]):
-        if files := _list_files(spark, pattern):
+        if files := _list_files(spark, pattern, recursive=True):
             break
     else:
         raise InputError(
-            f"There is no file at {name}. Spark does not look into subfolders, and passes over "
-            'empty files and names that start with "_" or ".".'
+            f"There is no file at {name}. Spark passes over files that are empty, and names that "
+            'start with "_" or ".".'
+        )
+    if left_out := sorted(set(files) - set(_list_files(spark, pattern))):
+        raise InputError(
+            f"{name} has subfolders that Spark would not read, as with "
+            f"{without_password(left_out[0])}. "
+            'Say which files you mean with a glob, such as "*.csv" or "*/*.csv".'
         )
     format = format or _format_of(files, name)
     if format == "parquet" and _is_delta_table(spark, pattern, files):
@@ -83,9 +89,9 @@ def without_password(path: str) -> str:
     return re.sub(r"(?<=://)[^/@:]*:(?!\d+/)[^@]*@", "", path)
 
 
-def _list_files(spark: SparkSession, pattern: str) -> list[str]:
+def _list_files(spark: SparkSession, pattern: str, recursive: bool = False) -> list[str]:
     try:
-        return spark.read.format("binaryFile").load(pattern).inputFiles()
+        return spark.read.load(pattern, "binaryFile", recursiveFileLookup=recursive).inputFiles()
     except Exception as error:
         cause = root_cause(error)
         if isinstance(error, AnalysisException) and "PATH_NOT_FOUND" in cause:

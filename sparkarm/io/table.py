@@ -12,7 +12,7 @@ from sparkarm.baskets.layouts import trimmed
 from sparkarm.columns import find_column
 from sparkarm.errors import InputError
 from sparkarm.failures import input_error
-from sparkarm.io.dialect import Header, Row, find_header
+from sparkarm.io.dialect import Header, Row, any_of, find_header
 from sparkarm.io.source import NOT_TEXT, NOT_TEXT_ADVICE, Source
 
 _MALFORMED = "_sparkarm_malformed_row"
@@ -79,7 +79,7 @@ def _checked(source: Source, header: Header, cells: list[Column]) -> Column:
     """True, or an error for a row that would be misread."""
     width = len(header.names)
     raw, last, used = F.col(_MALFORMED), F.col(f"c{width - 1}"), F.concat_ws(" ", *cells)
-    separator = f"\\x{{{ord(header.separator):x}}}"
+    separator = any_of(header.separator)
     is_malformed = raw.rlike(f'[^\\s"{separator}]')
     # An open quote in the last field swallows the rows below, and leaves the width as it is.
     field = f"[^\\n{separator}]*+"
@@ -100,7 +100,7 @@ def _checked(source: Source, header: Header, cells: list[Column]) -> Column:
             input_error(f"{source.name} has a quote that is not closed at", last, "Close it."),
         )
         .when(
-            used.rlike(f"[{NOT_TEXT}]"),
+            used.rlike(f"[{any_of(NOT_TEXT)}]"),
             input_error(f"{source.name} is not UTF-8 in", used, NOT_TEXT_ADVICE),
         )
         .otherwise(True)

@@ -82,11 +82,15 @@ def grow_families(
             room=np.empty(BLOCK_FAMILIES, np.int32),
             freq=np.empty(BLOCK_FAMILIES, np.int64),
         )
-        n_families, n_pending = _grow(forest, pending, n_pending, scratch, limits, out)
-        if n_families:
-            yield out.head(n_families)
-        else:
-            forest = _doubled(forest)
+        # Blocks end only where `out` is full, so a retried task cuts the same ones.
+        n_families = 0
+        while n_pending and _takes_a_family(out, n_families, n_ranks):
+            if not _takes_a_tree(forest, pending, n_pending - 1):
+                forest = _doubled(forest)
+            n_pending, n_families = _grow(
+                forest, pending, n_pending, scratch, limits, out, n_families
+            )
+        yield out.head(n_families)
 
 
 def _plant(shards: Sequence[Shard], scratch: Scratch) -> tuple[Forest, int]:
@@ -123,10 +127,14 @@ def _grow(
     scratch: Scratch,
     limits: Limits,
     out: Families,
+    n_families: int,
 ) -> tuple[int, int]:
     """Make a family of each pending item, until none is left or `out` or the arena is full."""
-    n_families = 0
-    while n_pending and _can_grow(forest, pending, n_pending - 1, out, n_families):
+    while (
+        n_pending
+        and _takes_a_family(out, n_families, len(pending.rank))
+        and _takes_a_tree(forest, pending, n_pending - 1)
+    ):
         n_pending -= 1
         freq = pending.freq[n_pending]
         root, end = pending.root[n_pending], pending.end[n_pending]
@@ -159,18 +167,20 @@ def _grow(
             pending.root[n_pending], pending.end[n_pending] = end, new_end
             pending.n_required[n_pending], pending.n_optional[n_pending] = length, n_optional
             n_pending += 1
-    return n_families, n_pending
+    return n_pending, n_families
 
 
 @step
-def _can_grow(forest: Forest, pending: Pending, top: int, out: Families, n_families: int) -> bool:
-    n_ranks = len(pending.rank)
-    tree_size = pending.end[top] - pending.root[top]  # a conditional tree is never larger
-    return (
-        pending.end[top] + tree_size <= len(forest.link)
-        and has_room(out.required, n_families, n_ranks)
-        and has_room(out.optional, n_families, n_ranks)
+def _takes_a_family(out: Families, n_families: int, n_ranks: int) -> bool:
+    return has_room(out.required, n_families, n_ranks) and has_room(
+        out.optional, n_families, n_ranks
     )
+
+
+@step
+def _takes_a_tree(forest: Forest, pending: Pending, top: int) -> bool:
+    tree_size = pending.end[top] - pending.root[top]  # its conditional trees are never larger
+    return tree_size <= len(forest.link) - pending.end[top]
 
 
 @step

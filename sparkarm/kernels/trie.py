@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkarm.errors import InputError
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.ragged import Ints, Longs, Ragged, count_rows, row
 
@@ -28,6 +29,8 @@ class TrieBuilder:
     """A trie that Python code fills, batch by batch, within the bounds that it was given."""
 
     def __init__(self, max_nodes: int, max_paths: int) -> None:
+        if max_nodes >= np.iinfo(np.int32).max:
+            raise InputError("One task got more than a billion items. Raise `num_groups`.")
         self.trie = Trie(
             parent=np.zeros(max_nodes + 1, np.int32),
             rank=np.zeros(max_nodes + 1, np.int32),

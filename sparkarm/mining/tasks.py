@@ -21,7 +21,7 @@ from pyspark.sql.types import StructType
 
 Batches = Iterator[pa.RecordBatch]
 
-_ADDRESSED = "group int, parcel binary"
+_ADDRESSED = "`group` int, parcel binary"
 
 
 def run(
@@ -78,7 +78,8 @@ def send(
 ) -> DataFrame:
     """Run a task that yields `(group, parcel)`, and give each group a partition of its own.
 
-    The next task reads its input with `received`.
+    The next task reads its input with `received`. Spark may run a task again for only some of the
+    groups, so what goes to a group must not depend on the order of the task's input.
     """
     # One empty row for each group, so that a group to which nothing was sent still runs.
     roll_call = frame.sparkSession.range(0, n_groups, 1, 1).selectExpr("int(id)", "binary(NULL)")
