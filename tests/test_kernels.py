@@ -88,7 +88,7 @@ def test_a_group_needs_only_its_parents_counts_for_its_rules(
     found, counted, certain = [], 0, 0
     for blocks in filter(None, by_group):
         index = ItemsetIndex(blocks, N_RANKS)
-        for block in blocks:
+        for block in families.merged(blocks):
             index.add_parents(block, everything.look_up(block.parents()))
         counted += sum(rules.count_rules(index, limits))
         certain += sum(families.census(block).certain_rules.sum() for block in blocks)

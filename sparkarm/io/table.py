@@ -70,7 +70,7 @@ def _line_end(source: Source, header: Header) -> str:
 
 def _has(row: Row, cells: dict[int, Column]) -> Column:
     """Whether the cells are those of this row."""
-    padded = row + [""] * max(cells) + [""]
+    padded = row + [""] * (max(cells) + 1)
     same = (trimmed(F.coalesce(cell, F.lit(""))) == padded[at] for at, cell in cells.items())
     return reduce(operator.and_, same)
 

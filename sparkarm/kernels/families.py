@@ -5,7 +5,7 @@ count. An itemset with `m` of them stands for a *family* of `2**m` equally frequ
 dense results stay small, and an explosion is counted without being listed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, row
+from sparkarm.kernels.runs import runs_of
 
 Floats = NDArray[np.float64]
 
@@ -77,6 +78,15 @@ class Census(NamedTuple):
 class Itemsets(NamedTuple):
     items: Ragged
     freq: Longs
+
+
+def merged(blocks: Iterable[Families]) -> Iterator[Families]:
+    """The same families, in blocks of at least `BATCH_ROWS` but for the last."""
+    for run in runs_of(blocks, lambda families: len(families.freq), BATCH_ROWS):
+        required, optional, room, freq = zip(*run, strict=True)
+        yield Families(
+            Ragged.join(required), Ragged.join(optional), np.concatenate(room), np.concatenate(freq)
+        )
 
 
 def census(families: Families) -> Census:

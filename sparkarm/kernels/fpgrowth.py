@@ -172,9 +172,8 @@ def _grow(
 
 @step
 def _takes_a_family(out: Families, n_families: int, n_ranks: int) -> bool:
-    return has_room(out.required, n_families, n_ranks) and has_room(
-        out.optional, n_families, n_ranks
-    )
+    required, optional = out.required, out.optional
+    return has_room(required, n_families, n_ranks) and has_room(optional, n_families, n_ranks)
 
 
 @step

@@ -1,5 +1,6 @@
 """Rows of integers of any length: the shape of baskets, paths and itemsets."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,12 @@ class Ragged(NamedTuple):
         np.cumsum(lengths, out=rows.offsets[1:])
         return rows
 
+    @staticmethod
+    def join(parts: Sequence["Ragged"]) -> "Ragged":
+        joined = Ragged.of_lengths(np.concatenate([part.lengths for part in parts]))
+        np.concatenate([part.values for part in parts], out=joined.values)
+        return joined
+
     @property
     def n_rows(self) -> int:
         return len(self.offsets) - 1
@@ -41,7 +48,7 @@ class Ragged(NamedTuple):
         return Ragged(self.offsets[: n_rows + 1], self.values[: self.offsets[n_rows]])
 
     def take(self, rows: Longs) -> "Ragged":
-        lengths = self.lengths[rows]
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
         taken = Ragged.of_lengths(lengths)
         shift = np.repeat(self.offsets[rows] - taken.offsets[:-1], lengths)
         np.take(self.values, shift + np.arange(len(shift)), out=taken.values)

@@ -12,6 +12,7 @@ from sparkarm.mining.vocabulary import Vocabulary
 # What one task should hold at most. An item of a shard takes about 25 bytes there, an itemset 70.
 SHARD_ITEMS = 16_000_000
 INDEXED_ITEMSETS = 4_000_000
+_ITEMSETS_WORTH_A_TASK = 5_000
 
 
 class Groups(NamedTuple):
@@ -42,8 +43,10 @@ def plan_mining_groups(vocabulary: Vocabulary, cores: int, wanted: int | None) -
 
 def plan_rule_groups(itemsets_by_rank: Longs, cores: int, wanted: int | None) -> Groups:
     """Groups with equal shares of the itemsets."""
-    needed = itemsets_by_rank.sum() / INDEXED_ITEMSETS
-    return _deal(itemsets_by_rank.astype(np.float64), wanted or _full_waves(needed, cores), cores)
+    n_itemsets = itemsets_by_rank.sum()
+    needed = _full_waves(n_itemsets / INDEXED_ITEMSETS, cores)
+    worthwhile = math.ceil(n_itemsets / _ITEMSETS_WORTH_A_TASK)
+    return _deal(itemsets_by_rank.astype(np.float64), wanted or min(needed, worthwhile), cores)
 
 
 def _full_waves(n_tasks: float, cores: int) -> int:

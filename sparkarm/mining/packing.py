@@ -15,6 +15,7 @@ from sparkarm.columns import find_column, quoted
 from sparkarm.errors import InputError
 from sparkarm.kernels.baskets import MISSING, as_sets
 from sparkarm.kernels.ragged import Ragged
+from sparkarm.kernels.runs import runs_of
 from sparkarm.mining import tasks
 
 BLOCK_BYTES = 16 << 20
@@ -96,8 +97,9 @@ def _find_items(baskets: DataFrame, name: str) -> tuple[str, T.DataType]:
 
 
 def _pack(batches: tasks.Batches, _token: uuid.UUID) -> tasks.Batches:
-    for chunks in _gathered(batches):
-        items, codes = _encode(chunks)
+    chunks = (batch.column(0).drop_null() for batch in batches)
+    for run in runs_of(chunks, lambda chunk: chunk.nbytes, BLOCK_BYTES):
+        items, codes = _encode(pa.chunked_array(run))
         sets = as_sets(codes, hash_array(items.to_numpy(False), categorize=False).view(np.int64))
         fingerprint = int(hash_array(sets.basket_hashes).sum()) % FINGERPRINT_MODULUS
         columns = {
@@ -109,19 +111,6 @@ def _pack(batches: tasks.Batches, _token: uuid.UUID) -> tasks.Batches:
             "fingerprint": [fingerprint],
         }
         yield pa.RecordBatch.from_pydict(columns)
-
-
-def _gathered(batches: tasks.Batches) -> Iterator[pa.ChunkedArray]:
-    """The baskets that are not null, in runs of about `BLOCK_BYTES`."""
-    chunks, n_bytes = [], 0
-    for batch in batches:
-        chunks.append(batch.column(0).drop_null())
-        n_bytes += batch.nbytes
-        if n_bytes >= BLOCK_BYTES:
-            yield pa.chunked_array(chunks)
-            chunks, n_bytes = [], 0
-    if chunks:
-        yield pa.chunked_array(chunks)
 
 
 def _encode(baskets: pa.ChunkedArray) -> tuple[pa.Array, Ragged]:

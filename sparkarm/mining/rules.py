@@ -19,7 +19,7 @@ from pyspark.sql import types as T
 
 from sparkarm import runtime
 from sparkarm.errors import TooManyResultsError
-from sparkarm.kernels.families import LENGTH_BOUND, Families
+from sparkarm.kernels.families import LENGTH_BOUND, Families, merged
 from sparkarm.kernels.index import ItemsetIndex
 from sparkarm.kernels.ragged import Ints, Longs
 from sparkarm.kernels.rules import RuleLimits, count_rules, list_rules
@@ -93,12 +93,9 @@ class RuleSource:
         return len(self._itemsets) * sum(math.comb(longest, size) for size in sizes)
 
 
-class _Question(NamedTuple):
-    """Families that share both their own group and that of their parents."""
-
+class _Parcel(NamedTuple):
     families: Families
-    group: int
-    parent_group: int
+    is_question: bool  # or else they are the recipient's own, from which it answers
 
 
 class _Answer(NamedTuple):
@@ -119,28 +116,27 @@ def _too_many_rules(options: RuleOptions) -> TooManyResultsError:
     )
 
 
-def _ask_for_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[int, _Question]]:
+def _ask_for_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[int, _Parcel]]:
     for block in tasks.blocks_in(batches):
-        for group, own in _by_group(block, block.suffixes, groups):
-            for parent_group, families in _by_group(own, own.parent_suffixes, groups):
-                # Its own group needs it too, to answer the others.
-                for recipient in {group, parent_group}:
-                    yield recipient, _Question(families, group, parent_group)
+        for ranks, is_question in (block.suffixes, False), (block.parent_suffixes, True):
+            for group, families in _by_group(block, ranks, groups):
+                yield group, _Parcel(families, is_question)
+
+
+def _answer_with_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[int, _Answer]]:
+    for _, parcels in tasks.received(batches):
+        own = [families for families, is_question in parcels if not is_question]
+        index = ItemsetIndex(own, len(groups.of_rank))
+        # Merged, or with many groups the answers would dwindle to a parcel for each itemset.
+        for asked in merged(families for families, is_question in parcels if is_question):
+            for group, families in _by_group(asked, asked.suffixes, groups):
+                yield group, _Answer(families, index.look_up(families.parents()))
 
 
 def _by_group(families: Families, ranks: Ints, groups: Groups) -> Iterator[tuple[int, Families]]:
     for group, rows in enumerate(members_by_group(groups.of_rank[ranks], groups.number)):
         if len(rows):
             yield group, families.take(rows)
-
-
-def _answer_with_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[int, _Answer]]:
-    for here, questions in tasks.received(batches):
-        own = [families for families, group, _ in questions if group == here]
-        index = ItemsetIndex(own, len(groups.of_rank))
-        for families, group, parent_group in questions:
-            if parent_group == here:
-                yield group, _Answer(families, index.look_up(families.parents()))
 
 
 def _indexes(batches: tasks.Batches, n_ranks: int) -> Iterator[ItemsetIndex]:
