@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -39,7 +40,8 @@ def spark_session(options: SessionOptions) -> Iterator[SparkSession]:
 
 
 def _silence_pyspark() -> None:
-    """PySpark and Py4J log each failure with its stack trace before they raise it."""
+    """PySpark warns of library versions, and logs each failure with its stack trace."""
+    warnings.filterwarnings("ignore", module="pyspark")
     logging.getLogger().addHandler(logging.NullHandler())
     for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(name).disabled = True
