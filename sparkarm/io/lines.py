@@ -12,7 +12,7 @@ from sparkarm.failures import input_error
 from sparkarm.io.dialect import SPACES, any_of, find_separator, require_plain_baskets
 from sparkarm.io.source import NOT_TEXT, NOT_TEXT_ADVICE, Source
 
-_END_OF_CELL = "\0"  # no text has it
+_END_OF_CELL = "\ufffd"  # a line that has it is refused before it is split
 
 
 def read_lines(source: Source, separator: str | None, layout_is_given: bool) -> DataFrame:
@@ -58,7 +58,7 @@ def _split_quoted(line: Column, between: str, source: str) -> Column:
     end = f"(?:[{any_of(between)}]|\\z)"
     cell = f'{padding}(?:"((?:[^"]++|"")*+)"{padding}{end}|([^{any_of(between)}]*+){end})'
     cells = F.regexp_replace(line, cell, f"$1$2{_END_OF_CELL}")
-    is_unclosed = cells.rlike(r'(?:^|\x00)"(?:[^"\x00]++|"")*+\x00')
+    is_unclosed = cells.rlike(f'(?:^|{_END_OF_CELL})"(?:[^"{_END_OF_CELL}]++|"")*+{_END_OF_CELL}')
     unclosed = input_error(
         f"{source} has a quote that is not closed in the line",
         line,
