@@ -1,5 +1,8 @@
 """Column names as users have them: with any characters, in any letter case."""
 
+from pyspark.sql import DataFrame
+from pyspark.sql.types import StructField
+
 from sparkarm.errors import InputError, did_you_mean
 
 
@@ -11,6 +14,11 @@ def quoted(name: str) -> str:
 def folded(name: str) -> str:
     """The name without the differences that people do not mean: case, spacing and underscores."""
     return "".join(name.casefold().replace("_", " ").split())
+
+
+def find_field(frame: DataFrame, name: str, source: str, option: str) -> StructField:
+    schema = frame.schema
+    return schema.fields[find_column(name, schema.names, source, option)]
 
 
 def find_column(name: str, columns: list[str], source: str, option: str) -> int:

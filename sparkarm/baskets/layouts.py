@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from sparkarm.columns import find_column, folded, quoted
+from sparkarm.columns import find_field, folded, quoted
 from sparkarm.errors import InputError
 
 # What editors and exports leave around text: white space, no-break spaces and byte-order marks.
@@ -19,9 +19,9 @@ def trimmed(text: Column) -> Column:
 
 def from_long(rows: DataFrame, basket: Sequence[str], item: str, source: str) -> DataFrame:
     """One row per item becomes the basket's key and its `items`. A null key is no basket."""
-    keys = [_field(rows, name, source, "basket") for name in basket]
+    keys = [find_field(rows, name, source, "basket") for name in basket]
     names = [key.name for key in keys]
-    item_field = _field(rows, item, source, "item")
+    item_field = find_field(rows, item, source, "item")
     if len({*names, item_field.name}) <= len(names):
         raise InputError("`basket` and `item` must name different columns, each once.")
     if "items" in map(folded, names):
@@ -45,17 +45,13 @@ def from_arrays(rows: DataFrame, items_column: str | None, source: str) -> DataF
             "For one row per item, give `basket` and `item`."
         )
     name = items_column or (arrays[0] if len(arrays) == 1 else "items")
-    field = _field(rows, name, source, "items_column")
+    field = find_field(rows, name, source, "items_column")
     if not isinstance(field.dataType, T.ArrayType):
         raise InputError(f'The column "{name}" is no array. These are: {", ".join(arrays)}.')
     items = F.col(quoted(field.name))
     if isinstance(field.dataType.elementType, T.StringType):
         items = F.array_remove(F.transform(items, trimmed), "")
     return rows.select(items.alias("items"))
-
-
-def _field(rows: DataFrame, name: str, source: str, option: str) -> T.StructField:
-    return rows.schema.fields[find_column(name, rows.columns, source, option)]
 
 
 def _tidy(field: T.StructField) -> Column:

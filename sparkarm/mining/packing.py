@@ -11,7 +11,7 @@ from pandas.util import hash_array
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from sparkarm.columns import find_column, quoted
+from sparkarm.columns import find_field, quoted
 from sparkarm.errors import InputError
 from sparkarm.kernels.baskets import MISSING, as_sets
 from sparkarm.kernels.ragged import Ragged
@@ -80,8 +80,7 @@ def read_blocks(batches: tasks.Batches) -> Iterator[Block]:
 
 
 def _find_items(baskets: DataFrame, name: str) -> tuple[str, T.DataType]:
-    schema = baskets.schema
-    field = schema.fields[find_column(name, schema.names, "The DataFrame", "items_column")]
+    field = find_field(baskets, name, "The DataFrame", "items_column")
     kind = field.dataType
     if not isinstance(kind, T.ArrayType) or not isinstance(kind.elementType, _ITEM_TYPES):
         raise InputError(

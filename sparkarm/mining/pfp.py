@@ -48,7 +48,7 @@ class Report(NamedTuple):
 
 def plan_growth(vocabulary: Vocabulary, groups: Groups, max_length: int | None) -> Growth:
     limits = Limits(
-        min_count=min(vocabulary.min_count, vocabulary.reading.n_baskets + 1),
+        min_count=vocabulary.reading.clamped(vocabulary.min_count),
         max_length=min(max_length or len(vocabulary), len(vocabulary)),
     )
     return Growth(vocabulary.counts, vocabulary.reading.fingerprint, groups, limits)

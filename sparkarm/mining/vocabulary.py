@@ -27,6 +27,10 @@ class Reading(NamedTuple):
     n_counts: int  # item counts of single blocks, which are still to be added up
     n_occurrences: int
 
+    def clamped(self, min_count: int) -> int:
+        """A threshold with the same effect that fits in 64 bits."""
+        return min(min_count, self.n_baskets + 1)
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -113,7 +117,7 @@ def _frequent_items(baskets: PackedBaskets, reading: Reading, min_count: int) ->
         counts.groupBy("item")
         .agg({"freq": "sum"})
         .toDF("item", "freq")
-        .where(f"freq >= {min(min_count, reading.n_baskets + 1)}")
+        .where(f"freq >= {reading.clamped(min_count)}")
     )
     at_most = min(reading.n_counts, reading.n_occurrences // min_count)
     if at_most > MAX_FREQUENT_ITEMS and (n_items := frequent.count()) > MAX_FREQUENT_ITEMS:
