@@ -8,7 +8,7 @@ export SPARKARM_DATA := $(DATA)
 unexport SPARK_HOME
 JAVA = $$(test -d .venv/java && echo env -u JAVA_HOME)
 
-.PHONY: demo test lint benchmark setup lock
+.PHONY: demo test lint benchmark benchmark-reading setup lock
 
 demo: setup
 	.venv/bin/python examples/make_sample.py out/sample.csv
@@ -25,6 +25,9 @@ lint: setup
 
 benchmark: setup
 	$(JAVA) .venv/bin/python -m benchmarks "$(DATA)" $(ARGS)
+
+benchmark-reading: setup
+	$(JAVA) .venv/bin/python -m benchmarks.reading $(ARGS)
 
 setup: .venv/installed
 	@.venv/bin/python scripts/ensure_java.py

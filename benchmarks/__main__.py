@@ -1,7 +1,6 @@
 """Time sparkarm and MLlib side by side, check that they agree, and print a Markdown table."""
 
 import argparse
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -10,23 +9,21 @@ from statistics import geometric_mean
 from pyspark.sql import SparkSession
 
 from benchmarks import process, warm
-from benchmarks.comparison import SPARK_SETTINGS, Measurement, agree
+from benchmarks.comparison import Measurement, agree, start_spark
 from benchmarks.workloads import WORKLOADS, Workload, prepare
 
 
 def main() -> None:
     kinds = list(dict.fromkeys(workload.kind for workload in WORKLOADS))
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data: see docs/benchmarks.md")
+    parser.add_argument("data", type=Path, help="the folder of public data: see docs/data.md")
     parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds)
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     if not (arguments.data / "fimi").is_dir():
-        parser.error(f"{arguments.data} has no folder fimi: see docs/benchmarks.md")
+        parser.error(f"{arguments.data} has no folder fimi: see docs/data.md")
 
-    os.environ["PYSPARK_PYTHON"] = sys.executable
-    spark = SparkSession.builder.master("local[*]").config(map={**SPARK_SETTINGS}).getOrCreate()
-    print(f"Spark {spark.version}, {spark.sparkContext.defaultParallelism} cores\n")
+    spark = start_spark()
     print("| kind | data | min_support | min_confidence | rows | MLlib | sparkarm | ratio |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
     sparse_ratios = []

@@ -1,9 +1,11 @@
 """What is measured of each side, and the check that the two agree."""
 
 import math
+import os
+import sys
 from typing import NamedTuple
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 # MLlib's best settings. In one session they hold for both sides.
 SPARK_SETTINGS = {
@@ -25,6 +27,13 @@ class Digest(NamedTuple):
 class Measurement(NamedTuple):
     seconds: float
     digests: list[Digest]
+
+
+def start_spark() -> SparkSession:
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    spark = SparkSession.builder.master("local[*]").config(map={**SPARK_SETTINGS}).getOrCreate()
+    print(f"Spark {spark.version}, {spark.sparkContext.defaultParallelism} cores\n")
+    return spark
 
 
 def digest(result: DataFrame) -> Digest:

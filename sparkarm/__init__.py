@@ -13,7 +13,7 @@ from sparkarm.errors import (
 
 if TYPE_CHECKING:
     from sparkarm.api import mine
-    from sparkarm.io.read import read_baskets
+    from sparkarm.io.read import read_baskets, to_baskets
     from sparkarm.model import Model
 
 __version__ = "0.1.0"
@@ -26,10 +26,16 @@ __all__ = [
     "TooManyResultsError",
     "mine",
     "read_baskets",
+    "to_baskets",
 ]
 
 # Loaded on first use, so that --help and a kernel import do not wait for PySpark.
-_HOME_OF = {"Model": "sparkarm.model", "mine": "sparkarm.api", "read_baskets": "sparkarm.io.read"}
+_HOME_OF = {
+    "Model": "sparkarm.model",
+    "mine": "sparkarm.api",
+    "read_baskets": "sparkarm.io.read",
+    "to_baskets": "sparkarm.io.read",
+}
 
 
 def __getattr__(name: str) -> Any:

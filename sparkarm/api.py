@@ -5,6 +5,9 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from sparkarm import runtime
+from sparkarm.baskets.origin import Origin
+from sparkarm.columns import find_field
 from sparkarm.errors import EmptyResultWarning, InputError
 from sparkarm.failures import explained
 from sparkarm.mining.itemsets import mine_itemsets
@@ -23,20 +26,24 @@ def mine(baskets: DataFrame, **options: Any) -> Model:
     checked = MiningOptions.parse(options)
     _require_batch_frame(baskets)
     with explained():
-        itemsets = mine_itemsets(baskets, checked)
-    model = Model(itemsets, RuleSource(itemsets, checked.num_groups), checked)
+        origin = Origin.of(
+            find_field(baskets, checked.items_column or "items", "The DataFrame", "items_column")
+        )
+        itemsets = mine_itemsets(
+            baskets, checked, origin.names(baskets.sparkSession), origin.keeps_case
+        )
+    model = Model(itemsets, RuleSource(itemsets, checked.num_groups), checked, origin.edges)
     if model.n_itemsets == 0:
         warnings.warn(str(model.hint), EmptyResultWarning, stacklevel=2)
     return model
 
 
 def _require_batch_frame(baskets: Any) -> None:
-    # Spark 3.5 has no common base class for classic and Connect frames.
-    if not hasattr(type(baskets), "mapInArrow"):
+    if not runtime.is_spark_frame(baskets):
         kind = f"{type(baskets).__module__}.{type(baskets).__name__}"
         raise InputError(
             f"mine() takes a Spark DataFrame, not a {kind}. Use sparkarm.read_baskets() for a "
-            "file, or spark.createDataFrame() for local data."
+            "file, or sparkarm.to_baskets() for a pandas frame."
         )
     if baskets.isStreaming:
         raise InputError("mine() needs all baskets at once, and this DataFrame is a stream.")

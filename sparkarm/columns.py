@@ -1,19 +1,28 @@
 """Column names as users have them: with any characters, in any letter case."""
 
+import re
+import unicodedata
+from collections.abc import Sequence
+
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructField
 
 from sparkarm.errors import InputError, did_you_mean
 
 
-def quoted(name: str) -> str:
-    """The name as an identifier, whatever dots or backticks it has."""
-    return "`" + name.replace("`", "``") + "`"
-
-
 def folded(name: str) -> str:
     """The name without the differences that people do not mean: case, spacing and underscores."""
-    return "".join(name.casefold().replace("_", " ").split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def has_column(name: str, columns: Sequence[str]) -> bool:
+    return name in columns or folded(name) in map(folded, columns)
+
+
+def split_alias(text: str) -> tuple[str, str] | None:
+    """The expression and the name in `Label != '-' AS failed`."""
+    parts = re.fullmatch(r"(?is)(.+)\sAS\s+(?:(\w+)|`((?:[^`]|``)+)`)\s*", text)
+    return (parts[1], parts[2] or parts[3].replace("``", "`")) if parts else None
 
 
 def find_field(frame: DataFrame, name: str, source: str, option: str) -> StructField:
@@ -21,7 +30,7 @@ def find_field(frame: DataFrame, name: str, source: str, option: str) -> StructF
     return schema.fields[find_column(name, schema.names, source, option)]
 
 
-def find_column(name: str, columns: list[str], source: str, option: str) -> int:
+def find_column(name: str, columns: Sequence[str], source: str, option: str) -> int:
     """The position of the one column that `name`, the value of `option`, stands for."""
     exact = [at for at, column in enumerate(columns) if column == name]
     matches = exact or [at for at, column in enumerate(columns) if folded(column) == folded(name)]

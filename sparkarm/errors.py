@@ -6,6 +6,9 @@ The user's own text goes in double quotes.
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import islice
+
+SHOWN_LENGTH = 120
 
 
 class SparkArmError(Exception):
@@ -46,6 +49,17 @@ class OutputError(SparkArmError):
 
 class EmptyResultWarning(UserWarning):
     """No itemset is frequent."""
+
+
+def shown(text: object) -> str:
+    """The start of the user's text, in quotes and on one line, as a worker's error must be."""
+    return '"' + " ".join(str(text)[:SHOWN_LENGTH].splitlines()) + '"'
+
+
+def preview(lines: Iterable[str]) -> str:
+    """A sentence that shows how the input begins."""
+    filled = islice(filter(str.strip, lines), 3)
+    return "It begins:" + "".join(f"\n  {line[:76]}{'...' * (len(line) > 76)}" for line in filled)
 
 
 def did_you_mean(name: str, known: Iterable[str], template: str = '"{}"') -> str:

@@ -5,15 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-from pyspark.sql import Column
-from pyspark.sql import functions as F
-
-from sparkarm.errors import InputError, SparkArmError
+from sparkarm.errors import SHOWN_LENGTH, InputError, SparkArmError
+from sparkarm.sql import literal
 
 # How Python prints an InputError that a worker raised. `input_error` does the same from SQL.
 _MARK = f"{InputError.__module__}.{InputError.__name__}: "
 _MARKED = re.compile(re.escape(_MARK) + r"(.*?)(?: SQLSTATE: \w+)?$", re.MULTILINE)
-_OTHER_HEADER = re.compile(r"(?s)CSV header (?:does not conform|is not equal).*?CSV file: (\S+)")
 # Spark 3.5 does not name a compressed file that is damaged.
 _UNREADABLE = re.compile(
     r"(?:error while reading file|read footer for file:) (\S+?)\.?\s"
@@ -23,10 +20,11 @@ _MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 _EXCEPTION = re.compile(r"^(?:Caused by: |: )?(?:\w+\.)*\w*(?:Exception|Error): (.+)", re.MULTILINE)
 
 
-def input_error(before: str, found: Column, after: str) -> Column:
-    """An expression that fails the job with an `InputError` that shows what was found."""
-    shown = F.regexp_replace(F.substring(found, 1, 120), r"[\r\n]+", " ")
-    return F.raise_error(F.concat(F.lit(f'{_MARK}{before} "'), shown, F.lit(f'". {after}')))
+def input_error(before: str, found: str, after: str) -> str:
+    """SQL that fails the job with an `InputError`, which shows the value of the SQL `found`."""
+    start, end = literal(f'{_MARK}{before} "'), literal(f'". {after}')
+    message = f"concat({start}, left({found}, {SHOWN_LENGTH}), {end})"
+    return f"raise_error(translate({message}, char(10) || char(13), '  '))"
 
 
 def root_cause(error: BaseException) -> str:
@@ -47,9 +45,6 @@ def explained() -> Iterator[None]:
         text = str(error)
         if marked := _MARKED.search(text):
             raise InputError(marked[1]) from None
-        if file := _OTHER_HEADER.search(text):
-            name = unquote(file[1])
-            raise InputError(f"The header of {name} differs from the other files'.") from error
         if file := _UNREADABLE.search(text):
             name = unquote(file[1] or "the input")
             raise InputError(f"Cannot read {name}: {root_cause(error)}") from error

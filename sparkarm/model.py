@@ -11,6 +11,7 @@ from sparkarm.failures import explained
 from sparkarm.mining.itemsets import FrequentItemsets
 from sparkarm.mining.rules import RuleSource
 from sparkarm.options import MiningOptions, RuleOptions, reject_unknown, takes
+from sparkarm.options.kinds import Edges
 
 
 class Model:
@@ -20,10 +21,17 @@ class Model:
     from that cache, so an action on them neither reads the source nor mines again.
     """
 
-    def __init__(self, itemsets: FrequentItemsets, rules: RuleSource, options: MiningOptions):
+    def __init__(
+        self,
+        itemsets: FrequentItemsets,
+        rules: RuleSource,
+        options: MiningOptions,
+        edges: Edges | None,
+    ):
         self._itemsets = itemsets
         self._rules = rules
         self.options = options
+        self.edges = edges  # where numeric attributes were cut, for `to_baskets` on new data
 
     @cached_property
     def itemsets(self) -> DataFrame:
@@ -63,6 +71,11 @@ class Model:
             return self.rules.count()
 
     @property
+    def case_variants(self) -> list[list[str]]:
+        """Up to five groups of items that shaping kept apart by their letter case alone."""
+        return self._itemsets.case_variants
+
+    @property
     def hint(self) -> str | None:
         """What to try when the itemsets can give no rule."""
         if self.n_itemsets == 0:
@@ -85,7 +98,7 @@ class Model:
         An option that is not named keeps the value that it was given; `None` takes that back.
         """
         reject_unknown(options, RuleOptions.names(), " of `with_rules`, which does not mine again")
-        return Model(self._itemsets, self._rules, replace(self.options, **options))
+        return Model(self._itemsets, self._rules, replace(self.options, **options), self.edges)
 
     def unpersist(self) -> None:
         """Release the cache, which models from `with_rules` share. The frames stay usable."""

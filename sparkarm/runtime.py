@@ -1,16 +1,27 @@
 """What differs between Spark 3.5 and 4, classic Spark, Spark Connect and serverless platforms."""
 
-from contextlib import suppress
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
 from typing import Any, Self
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 _ASSUMED_CORES = 8
+_PARCEL_BYTES = 1 << 20
 
 
 def is_connect(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def is_spark_frame(value: Any) -> bool:
+    """Spark 3.5 has no common base class for classic and Connect frames."""
+    return hasattr(type(value), "mapInArrow")
 
 
 def count_cores(spark: SparkSession) -> int:
@@ -51,6 +62,37 @@ class Caches:
             release(frame)
 
 
+@contextmanager
+def cancelled_at(deadline: float, spark: SparkSession) -> Iterator[None]:
+    """Spark jobs that still run at this `time.monotonic()` end in a `TimeoutError`."""
+    if time.monotonic() >= deadline:
+        raise TimeoutError
+    tag, done = f"sparkarm-{uuid.uuid4().hex}", Event()
+    add: Any
+    cancel: Any
+    if is_connect(spark):
+        add, remove, cancel = spark.addTag, spark.removeTag, spark.interruptTag
+    else:
+        context = spark.sparkContext
+        add, remove, cancel = context.addJobTag, context.removeJobTag, context.cancelJobsWithTag
+
+    def watch() -> None:
+        while not done.wait(max(0.1, deadline - time.monotonic())):  # it may fall between two jobs
+            cancel(tag)
+
+    add(tag)
+    Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    except Exception as error:
+        if time.monotonic() < deadline:
+            raise
+        raise TimeoutError from error
+    finally:
+        done.set()
+        remove(tag)
+
+
 def collect_arrow(frame: DataFrame) -> pa.Table:
     """Collect without a Python object for each value, whatever the session's Arrow settings."""
     if hasattr(type(frame), "toArrow"):
@@ -58,9 +100,22 @@ def collect_arrow(frame: DataFrame) -> pa.Table:
     spark_3_frame: Any = frame
     if is_connect(frame.sparkSession):
         return spark_3_frame._to_table()[0]
-    from pyspark.sql.pandas.types import to_arrow_schema
-
     batches = spark_3_frame._collect_as_arrow()
     return (
         pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
     )
+
+
+def frame_of_arrow(spark: SparkSession, table: pa.Table) -> DataFrame:
+    """The way back. Spark 3.5 takes no Arrow table, so it travels as a few binary rows."""
+    n_rows = max(1, len(table) * _PARCEL_BYTES // max(1, table.nbytes))
+    parcels = [(batch.serialize().to_pybytes(),) for batch in table.to_batches(n_rows)]
+    arrow_schema = table.schema
+
+    def unpack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            for parcel in batch.column(0):
+                yield pa.ipc.read_record_batch(parcel.as_buffer(), arrow_schema)
+
+    schema = from_arrow_schema(arrow_schema, prefer_timestamp_ntz=True)
+    return spark.createDataFrame(parcels, "parcel binary").mapInArrow(unpack, schema)

@@ -4,6 +4,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+import sparkarm
+from sparkarm.cli.app import app
+from sparkarm.failures import explained
+from tests.results import baskets_of
 
 # Set before Spark starts, so that its Python workers inherit them.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
@@ -30,7 +36,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def spark(request):
+def spark(request, tmp_path_factory):
     from pyspark.sql import SparkSession
 
     builder = SparkSession.builder.config(
@@ -38,6 +44,7 @@ def spark(request):
             "spark.driver.memory": "2g",
             "spark.sql.ansi.enabled": "true",
             "spark.sql.shuffle.partitions": "3",
+            "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
         }
@@ -78,3 +85,45 @@ def file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def read(spark, file):
+    """Writes a file, and returns its baskets as sorted tuples."""
+
+    def baskets(content, name="sales.csv", **options):
+        return baskets_of(sparkarm.read_baskets(spark, file(name, content), **options))
+
+    return baskets
+
+
+@pytest.fixture
+def refusal(read):
+    """Writes a file, and returns the message with which reading it fails."""
+
+    def message(content, name="sales.csv", **options):
+        with pytest.raises(sparkarm.SparkArmError) as raised, explained():
+            read(content, name, **options)
+        return str(raised.value)
+
+    return message
+
+
+@pytest.fixture
+def configured(spark):
+    """Sets Spark's configuration for one test."""
+    before = {}
+
+    def configure(key, value):
+        before.setdefault(key, spark.conf.get(key, None))
+        spark.conf.set(key, value)
+
+    yield configure
+    for key, value in before.items():
+        spark.conf.unset(key) if value is None else spark.conf.set(key, value)
+
+
+@pytest.fixture
+def command(spark):
+    """Runs the command line in this process."""
+    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)))

@@ -11,6 +11,14 @@ def rows(frame):
     )
 
 
+def baskets_of(frame):
+    return sorted(tuple(sorted(set(row.items))) for row in frame.select("items").collect())
+
+
+def words(text):
+    return " ".join(text.split())
+
+
 def counts(model):
     found = rows(model.itemsets.select("items", "freq"))
     assert len(dict(found)) == len(found) == model.n_itemsets

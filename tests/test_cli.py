@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from sparkarm.cli.app import app
 from sparkarm.cli.settings import gather_settings
-from tests.results import rows
+from tests.results import rows, words
 
 pytestmark = [pytest.mark.classic, pytest.mark.usefixtures("spark")]
 
@@ -22,15 +22,13 @@ def mine(*arguments):
     return CliRunner().invoke(app, ["mine", *map(str, arguments)])
 
 
-def words(text):
-    return " ".join(text.split())
-
-
 def test_it_prints_a_summary_and_writes_the_result(spark, file, tmp_path):
     out = tmp_path / "out"
     run = mine(file("sales.csv", SALES), "--min-support", 0.5, "--output", out)
     assert (run.exit_code, run.stderr) == (0, "")
-    summary = "Baskets 4 Itemsets 3 min_support 0.5, min_count 2 Rules 2 min_confidence 0.5"
+    summary = (
+        "Rows 4 4 used Baskets 4 Itemsets 3 min_support 0.5, min_count 2 Rules 2 min_confidence 0.5"
+    )
     assert words(run.stdout).startswith(summary)
     assert "{milk} {tea} 0.5 1 1.333 0.125 inf" in words(run.stdout)
 
@@ -45,6 +43,9 @@ def test_it_prints_a_summary_and_writes_the_result(spark, file, tmp_path):
         "format_version": 1,
         "source": f"file:{tmp_path}/sales.csv",
         "options": {"min_support": 0.5, "min_confidence": 0.5, "max_results": 100_000_000},
+        "output_format": "parquet",
+        "rows": {"n_rows": 4, "dropped": {}},
+        "edges": None,
         "n_baskets": 4,
         "min_count": 2,
         "n_itemsets": 3,
@@ -58,7 +59,7 @@ def test_flags_override_the_file(file):
     run = mine("--config", file("job.toml", toml), "--min-count", 1, "--top", 0)
     assert words(run.stdout).endswith("min_count 1 Rules 2 min_confidence 0.0, min_lift 1.0")
     config = file("job.toml", toml + "\noverwrite = true")
-    assert gather_settings(config, {"overwrite": False}).output.overwrite is False
+    assert gather_settings(config, {"overwrite": False}).given["overwrite"] is False
 
 
 @pytest.mark.parametrize("config", sorted(Path("conf").glob("*.toml")))
@@ -66,9 +67,36 @@ def test_the_example_configurations_are_sound(config):
     assert gather_settings(config, {}).input == tomllib.loads(config.read_text())["input"]
 
 
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_the_summary_accounts_for_every_row(spark, file, tmp_path, is_stored):
+    path = file("a.csv", "May\nno,item,n\n1,a,1\n\n,,\n1,b,0\n,c,1\n2,,1\n3,A,1\n")
+    expected = "Rows 8 2 used, 1 with a title or a repeated header, 2 blank, "
+    if is_stored:
+        sales = [("1", "a", 1), ("1", "b", 0), (None, "c", 1), ("2", None, 1), ("3", "A", 1)]
+        path, expected = tmp_path / "table", "Rows 5 2 used, "
+        spark.createDataFrame(sales, "no string, item string, n int").write.parquet(str(path))
+    flags = path, "--basket", "no", "--item", "item", "--min-count", 1
+    printed = words(mine(*flags, "--where", "n > 0").stdout)
+    expected += "1 left out by --where, 1 without a basket key, 1 without an item Baskets 3"
+    assert printed.startswith(expected)
+    assert 'differ only in letter case and were kept apart, such as "A" and "a"' in printed
+    nothing = mine(*flags, "--where", "n > 5")
+    assert nothing.exit_code == 4
+    assert "5 left out by --where" in nothing.stderr
+
+
+def test_edges_are_recorded_and_used_again(spark, file, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    run = mine(file("a.csv", "kg\n1\n4\n12\n19\n"), "--bins", 2, "--min-count", 1, "--output", old)
+    assert "cut at the --edges kg=10." in run.stdout
+    mine(file("b.csv", "kg\n9\n"), "--edges-from", old, "--min-count", 1, "--output", new)
+    assert json.loads((new / "manifest.json").read_text())["edges"] == {"kg": [10]}
+    assert rows(spark.read.parquet(str(new / "itemsets"))) == [(("kg=(-inf,10)",), 1, 1)]
+
+
 def test_item_names_stay_text(file):
     run = mine(file("a.csv", '[/red],\x1b[2J,"a, b"\n[/red]\n'), "--min-count", 1, "--top", 20)
-    assert r'{\x1b[2J, [/red]} {"a, b"}' in words(run.stdout)
+    assert r'{"\u001B[2J", [/red]} {"a, b"}' in words(run.stdout)
 
 
 def test_no_rule_is_a_hint_and_no_error(file):

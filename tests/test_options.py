@@ -42,16 +42,22 @@ def test_numpy_numbers_become_plain_ones():
 
 
 @pytest.mark.parametrize(
-    "options",
+    ("options", "cause"),
     [
-        {"basket": "id"},
-        {"layout": "long"},
-        {"basket": "id", "item": "name", "layout": "list"},
-        {"basket": "id", "item": "name", "items_column": "cart"},
+        ({"item": "name"}, "both `basket` and `item`"),
+        ({"layout": "long"}, "both `basket` and `item`"),
+        ({"basket": "id", "item": "name", "layout": "list"}, "`item` is for the long layout, but"),
+        ({"items_column": "cart", "bins": 4}, "`bins` is for the attributes layout"),
+        ({"items_column": "cart", "columns": "a"}, "`columns` and `items_column`"),
+        ({"label_column": "name"}, "`labels`"),
+        ({"edges": "age=40,18"}, "`edges` must be rising"),
+        ({"edges": {"age": "18"}}, "`edges` must be rising"),
+        ({"edges": [18, 40]}, "`edges` must be rising"),
+        ({"encoding": "zip"}, "`encoding` must be"),
     ],
 )
-def test_layout_options_that_do_not_fit_together(options):
-    with pytest.raises(sparkarm.OptionError, match="`basket` and `item`"):
+def test_reading_options_that_are_wrong_or_do_not_fit_together(options, cause):
+    with pytest.raises(sparkarm.OptionError, match=cause):
         ReadOptions(**options)
 
 

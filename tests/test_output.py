@@ -8,9 +8,10 @@ import pytest
 
 from sparkarm.errors import OutputError
 from sparkarm.io.manifest import Counts, Manifest
-from sparkarm.io.output import ResultFolder
+from sparkarm.io.result_folder import ResultFolder
 from sparkarm.io.source import without_password
 from sparkarm.io.storage import Location
+from sparkarm.options import OutputOptions
 
 pytestmark = pytest.mark.classic
 
@@ -22,6 +23,11 @@ class Killed(BaseException):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "my [1] 50% é" / "out"
+
+
+def result_folder(spark, path, overwrite=True, allow_empty=True):
+    options = OutputOptions(output=path, overwrite=overwrite, allow_empty=allow_empty)
+    return ResultFolder(spark, options)
 
 
 class Table:
@@ -38,7 +44,7 @@ class Table:
 def write(spark, out):
     def run(n, rules=None, overwrite=True, allow_empty=False):
         manifest = Manifest("sales.csv", {}, Counts(9, 1, n, n))
-        folder = ResultFolder(spark, str(out), overwrite, allow_empty)
+        folder = result_folder(spark, out, overwrite, allow_empty)
         folder.write(Table(spark, n), rules or Table(spark, n), manifest)
 
     return run
@@ -114,8 +120,8 @@ def test_a_folder_that_holds_the_input_is_refused_under_any_name(spark, write, o
         (out, tmp_path / "sales.csv"),
     ]:
         with pytest.raises(OutputError, match="holds the input"):
-            ResultFolder(spark, str(output), True, True).check([source.as_uri()])
-    ResultFolder(spark, str(out), True, True).check([out.with_name("outer.csv").as_uri()])
+            result_folder(spark, output).check([source.as_uri()])
+    result_folder(spark, out).check([out.with_name("outer.csv").as_uri()])
 
 
 def test_a_failed_write_leaves_the_previous_result(spark, write, out):
@@ -152,7 +158,7 @@ def test_a_run_killed_at_any_step_loses_nothing(spark, write, out, monkeypatch, 
             finished = True
 
         passed_for_complete = (out / "manifest.json").exists()
-        ResultFolder(spark, str(out), True, True).check([])  # as the next run starts
+        result_folder(spark, out).check([])  # as the next run starts
         if has_previous or passed_for_complete:
             n = json.loads((out / "manifest.json").read_text())["n_rules"]
             assert {part.name for part in out.glob("[ir]*/part-*")} == {f"part-{n}"}

@@ -1,1 +1,1 @@
-"""From a DataFrame in some layout to a DataFrame with one row per basket."""
+"""From a table in some layout to a DataFrame with one row per basket."""

@@ -10,8 +10,9 @@ import typer
 
 from sparkarm import __version__
 from sparkarm.cli.display import print_error
-from sparkarm.cli.settings import gather_settings, with_option_flags
+from sparkarm.cli.settings import gather_settings, with_flags_for
 from sparkarm.errors import SparkArmError
+from sparkarm.options import MiningOptions, OutputOptions, ProfileOptions
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -31,24 +32,36 @@ def sparkarm(
     """Exact, fast association rule mining on Apache Spark."""
 
 
+Input = Annotated[
+    str | None, typer.Argument(help="A file, a folder, a glob or a table.", show_default=False)
+]
+Config = Annotated[Path | None, typer.Option(help="A TOML file of options, which flags override.")]
+
+
 @app.command()
-@with_option_flags
-def mine(
-    input: Annotated[
-        str | None, typer.Argument(help="A file, a folder or a glob.", show_default=False)
-    ] = None,
-    config: Annotated[
-        Path | None, typer.Option(help="A TOML file of options, which flags override.")
-    ] = None,
-    **flags: Any,
-) -> None:
-    """Find the frequent itemsets and association rules in files of baskets."""
+@with_flags_for(MiningOptions, OutputOptions)
+def mine(input: Input = None, config: Config = None, **flags: Any) -> None:
+    """Find the frequent itemsets and association rules."""
     with _reporting_failure(verbose=False):
         settings = gather_settings(config, {"input": input, **flags})
+        mining, output = MiningOptions.pick(settings.given), OutputOptions.pick(settings.given)
     with _reporting_failure(settings.session.verbose):
         from sparkarm.cli.mine import run_mining_job
 
-        run_mining_job(settings)
+        run_mining_job(settings, mining, output)
+
+
+@app.command()
+@with_flags_for(ProfileOptions)
+def profile(input: Input = None, config: Config = None, **flags: Any) -> None:
+    """Describe the baskets, and count the itemsets at falling supports, to help choose one."""
+    with _reporting_failure(verbose=False):
+        settings = gather_settings(config, {"input": input, **flags})
+        options = ProfileOptions.pick(settings.given)
+    with _reporting_failure(settings.session.verbose):
+        from sparkarm.cli.profile import run_profile
+
+        run_profile(settings, options)
 
 
 @contextmanager

@@ -1,13 +1,11 @@
 """What a command prints. Results go to standard output, progress and errors to standard error."""
 
-import json
 import logging
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -16,8 +14,8 @@ from rich.table import Table
 from rich.text import Text
 
 from sparkarm.cli.settings import as_flags
-from sparkarm.io.manifest import Counts
-from sparkarm.options import MEASURES, MiningOptions
+from sparkarm.errors import shown
+from sparkarm.options.kinds import Edges, plain_number
 
 _LOG_WIDTH = 160  # for a pipe or a log file, which has no width of its own
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -60,31 +58,46 @@ def showing_stages() -> Iterator[None]:
             logger.removeHandler(stages)
 
 
-def print_counts(counts: Counts, options: MiningOptions) -> None:
-    itemset_limits = _in_force(options, "min_support", "max_length")
-    rule_limits = [f"min_confidence {options.confidence_floor}"]
-    rule_limits += _in_force(options, "min_lift", "max_consequent")
+def print_counts(*counts: tuple[str, int, str]) -> None:
+    """Each a name, a number and a remark."""
     grid = Table.grid(padding=(0, 2))
     grid.add_column()
     grid.add_column(justify="right", style="bold")
     grid.add_column(style="dim")
-    grid.add_row("Baskets", f"{counts.n_baskets:,}")
-    itemset_limits.append(f"min_count {counts.min_count}")
-    grid.add_row("Itemsets", f"{counts.n_itemsets:,}", ", ".join(itemset_limits))
-    grid.add_row("Rules", f"{counts.n_rules:,}", ", ".join(rule_limits))
+    for name, number, remark in counts:
+        grid.add_row(name, f"{number:,}", as_flags(remark))
     _console().print(grid)
 
 
-def print_rules(rules: Sequence[Mapping[str, Any]], sort_by: str) -> None:
+def print_table(
+    title: str, texts: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    for side in ("antecedent", "consequent"):
-        table.add_column(side, overflow="fold")
-    for measure in MEASURES:
-        table.add_column(measure, justify="right", no_wrap=True)
-    for rule in rules:
-        sides = (_itemset(rule[side]) for side in ("antecedent", "consequent"))
-        table.add_row(*sides, *(f"{rule[measure]:.4g}" for measure in MEASURES))
-    _console().print(f"\nTop rules by {sort_by}", table, sep="\n")
+    for name in texts:
+        table.add_column(name, overflow="fold")
+    for name in figures:
+        table.add_column(name, justify="right", no_wrap=True)
+    for row in rows:
+        table.add_row(
+            *(_plain(f"{cell:,}" if isinstance(cell, int) else str(cell)) for cell in row)
+        )
+    _console().print(f"\n{title}", table, sep="\n")
+
+
+def print_input_notes(edges: Edges | None, case_variants: list[list[str]]) -> None:
+    cut = [
+        f"{name}={','.join(map(plain_number, cuts))}"
+        for name, cuts in (edges or {}).items()
+        if cuts
+    ]
+    if cut:
+        print_note(f"Numbers were cut at the `edges` {'; '.join(cut)}.")
+    if case_variants:
+        examples = "; ".join(" and ".join(map(shown, group)) for group in case_variants)
+        print_note(
+            f"Some items differ only in letter case and were kept apart, such as {examples}. "
+            "To merge them, add `fold_case`."
+        )
 
 
 def print_note(message: str) -> None:
@@ -98,17 +111,6 @@ def print_error(message: str) -> None:
 
 def _console() -> Console:
     return Console(width=None if sys.stdout.isatty() else _LOG_WIDTH)
-
-
-def _in_force(options: MiningOptions, *names: str) -> list[str]:
-    return [f"{name} {value}" for name in names if (value := getattr(options, name)) is not None]
-
-
-def _itemset(items: Sequence[Any]) -> Text:
-    names = (
-        json.dumps(name, ensure_ascii=False) if "," in name else name for name in map(str, items)
-    )
-    return _plain("{" + ", ".join(names) + "}")
 
 
 def _plain(text: str) -> Text:

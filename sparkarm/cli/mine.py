@@ -2,85 +2,105 @@
 
 import logging
 import warnings
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
-from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
-
+from sparkarm import runtime
 from sparkarm.api import mine
+from sparkarm.baskets.tally import RowCounts
 from sparkarm.cli import display
-from sparkarm.cli.session import spark_session
+from sparkarm.cli.reading import opened_input
 from sparkarm.cli.settings import Settings
 from sparkarm.errors import EmptyResultWarning
-from sparkarm.failures import explained
+from sparkarm.io.csv_file import RulesFile
+from sparkarm.io.export import in_order, readable
 from sparkarm.io.manifest import Counts, Manifest
-from sparkarm.io.output import ResultFolder
-from sparkarm.io.read import read_baskets
-from sparkarm.io.source import without_password
+from sparkarm.io.result_folder import ResultFolder
+from sparkarm.io.source import Source, without_password
 from sparkarm.io.storage import Location
 from sparkarm.model import Model
+from sparkarm.options import MEASURES, MiningOptions, OutputOptions, ReadOptions
 
 logger = logging.getLogger(__name__)
 
 _NO_RULE = "No rule passes the thresholds. Lower `min_confidence`, `min_lift` or `min_support`."
+_SIDES = ("antecedent", "consequent")
 
 
-class _Summary(NamedTuple):
-    counts: Counts
-    top_rules: list[dict[str, Any]]
-    hint: str | None
-
-
-def run_mining_job(settings: Settings) -> None:
-    with display.showing_stages(), warnings.catch_warnings():
+def run_mining_job(settings: Settings, mining: MiningOptions, wanted: OutputOptions) -> None:
+    writes_tables = wanted.output_format == "table"
+    with (
+        opened_input(settings, writes_tables) as (source, baskets, tally),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore", EmptyResultWarning)  # the summary has the same hint
-        logger.info("Starting Spark")
-        with spark_session(settings.session) as spark, explained():
-            summary = _mine_and_write(spark, settings)
+        kind = RulesFile if wanted.is_one_file else ResultFolder
+        if output := wanted.output and kind(source.spark, wanted):
+            output.check(source.files or baskets.inputFiles())
 
-    display.print_counts(summary.counts, settings.mining)
-    if summary.top_rules:
-        display.print_rules(summary.top_rules, settings.output.sort_by)
-    if summary.counts.n_rules == 0:
-        display.print_note(summary.hint or _NO_RULE)
-    if settings.output.output:
-        display.print_note(f"Written to {without_password(settings.output.output)}")
-
-
-def _mine_and_write(spark: SparkSession, settings: Settings) -> _Summary:
-    logger.info("Looking at the input")
-    baskets = read_baskets(spark, settings.input, **asdict(settings.read))
-    wanted, folder = settings.output, None
-    if wanted.output:
-        folder = ResultFolder(spark, wanted.output, wanted.overwrite, wanted.allow_empty)
-        folder.check(baskets.inputFiles())
-
-    model = mine(baskets, **asdict(settings.mining))
-    try:
-        logger.info("Making the rules of %s itemsets", f"{model.n_itemsets:,}")
-        counts = Counts(model.n_baskets, model.min_count, model.n_itemsets, model.n_rules)
-        summary = _Summary(counts, _top_rules(model, wanted.sort_by, wanted.top), model.hint)
-        if folder:  # last, so that a run that fails has replaced nothing
-            logger.info("Writing the result")
-            folder.write(model.itemsets, model.rules, _manifest(spark, settings, counts))
-        return summary
-    finally:
-        model.unpersist()
+        model = mine(baskets, **mining.given())
+        try:
+            rows = tally.observed()
+            logger.info("Making the rules of %s itemsets", f"{model.n_itemsets:,}")
+            top_rules = _top_rules(model, wanted)
+            if output:  # last, so that a run that fails has replaced nothing
+                logger.info("Writing the result")
+                manifest = _manifest(model, source, settings.read, wanted, rows)
+                output.write(model.itemsets, model.rules, manifest)
+        finally:
+            model.unpersist()
+    _print_summary(model, rows, top_rules, wanted)
 
 
-def _top_rules(model: Model, measure: str, n: int) -> list[dict[str, Any]]:
-    if n := min(n, model.n_rules):
-        ranked = model.rules.orderBy(F.desc(measure), F.desc("freq"), "antecedent", "consequent")
-        return [rule.asDict() for rule in ranked.take(n)]
-    return []
+def _top_rules(model: Model, wanted: OutputOptions) -> list[list[str]]:
+    if not (n := min(wanted.top, model.n_rules)):
+        return []
+    rules = readable(in_order(model.rules, wanted.sort_by).limit(n)).collect()
+    return [
+        [*(rule[side] for side in _SIDES), *(f"{rule[measure]:.4g}" for measure in MEASURES)]
+        for rule in rules
+    ]
 
 
-def _manifest(spark: SparkSession, settings: Settings, counts: Counts) -> Manifest:
-    in_force = {"min_confidence": settings.mining.confidence_floor}
-    options = asdict(settings.mining) | asdict(settings.read) | in_force
+def _manifest(
+    model: Model, source: Source, read: ReadOptions, wanted: OutputOptions, rows: RowCounts
+) -> Manifest:
+    options: dict[str, Any] = model.options.given() | read.given()
+    options["min_confidence"] = model.options.confidence_floor
+    for path in options.keys() & {"labels", "edges_from"}:
+        options[path] = without_password(options[path])
+    is_qualified = source.format == "table" or runtime.is_connect(source.spark)
     return Manifest(
-        source=without_password(str(Location.of(spark, settings.input))),
-        options={name: value for name, value in options.items() if value is not None},
-        counts=counts,
+        without_password(
+            source.path if is_qualified else str(Location.of(source.spark, source.path))
+        ),
+        options,
+        Counts(model.n_baskets, model.min_count, model.n_itemsets, model.n_rules),
+        wanted.output_format or "parquet",
+        rows._asdict(),
+        model.edges,
     )
+
+
+def _print_summary(
+    model: Model, rows: RowCounts, top_rules: list[list[str]], wanted: OutputOptions
+) -> None:
+    given = model.options.given()
+    given |= {"min_count": model.min_count, "min_confidence": model.options.confidence_floor}
+
+    def in_force(*names: str) -> str:
+        return ", ".join(f"{name} {given[name]}" for name in names if name in given)
+
+    display.print_counts(
+        ("Rows", rows.n_rows, str(rows)),
+        ("Baskets", model.n_baskets, ""),
+        ("Itemsets", model.n_itemsets, in_force("min_support", "max_length", "min_count")),
+        ("Rules", model.n_rules, in_force("min_confidence", "min_lift", "max_consequent")),
+    )
+    if top_rules:
+        display.print_table(f"Top rules by {wanted.sort_by}", _SIDES, MEASURES, top_rules)
+    if model.n_rules == 0:
+        display.print_note(model.hint or _NO_RULE)
+    display.print_input_notes(model.edges, model.case_variants)
+    if wanted.output:
+        tables = "_itemsets, _rules and _manifest" * (wanted.output_format == "table")
+        display.print_note(f"Written to {without_password(wanted.output)}{tables}")

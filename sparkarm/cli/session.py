@@ -13,7 +13,7 @@ from typing import IO
 
 from pyspark.sql import SparkSession
 
-from sparkarm.errors import SparkArmError
+from sparkarm.errors import OutputError, SparkArmError
 from sparkarm.failures import root_cause
 from sparkarm.options import SessionOptions
 
@@ -21,7 +21,9 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 
 @contextmanager
-def spark_session(options: SessionOptions) -> Iterator[SparkSession]:
+def spark_session(
+    options: SessionOptions, reads_table: bool, writes_tables: bool
+) -> Iterator[SparkSession]:
     """The session that the host has or spark-submit set up, as it is. Failing that, a new one."""
     if not options.verbose:
         _silence_pyspark()
@@ -29,10 +31,14 @@ def spark_session(options: SessionOptions) -> Iterator[SparkSession]:
         yield hosted
         return
     was_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-    spark = SparkSession.builder.getOrCreate() if was_submitted else _start(options)
+    # Spark's own catalog forgets its tables when it stops. Hive's keeps them in ./metastore_db.
+    needs_hive = reads_table or writes_tables or Path("metastore_db").is_dir()
+    spark = SparkSession.builder.getOrCreate() if was_submitted else _start(options, needs_hive)
     # PySpark's own handler calls into the JVM in the middle of a call, and fails with a traceback.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
+        if was_submitted and writes_tables:
+            _require_lasting_catalog(spark)
         yield spark
     finally:
         with suppress(Exception):  # a JVM that has died must not hide why
@@ -47,7 +53,18 @@ def _silence_pyspark() -> None:
         logging.getLogger(name).disabled = True
 
 
-def _start(options: SessionOptions) -> SparkSession:
+def _require_lasting_catalog(spark: SparkSession) -> None:
+    is_in_memory = spark.conf.get("spark.sql.catalogImplementation") == "in-memory"
+    if is_in_memory and not any(
+        key.startswith("spark.sql.catalog.") for key, _ in spark.sparkContext.getConf().getAll()
+    ):
+        raise OutputError(
+            "This session's catalog is in memory, so tables would be lost when the job ends. "
+            "Submit it with --conf spark.sql.catalogImplementation=hive, or with another catalog."
+        )
+
+
+def _start(options: SessionOptions, needs_hive: bool) -> SparkSession:
     # The environment is the weakest source of settings, so spark-defaults.conf still wins.
     os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{_heap_megabytes()}m")
     # An environment that is not activated may hold the only Java.
@@ -55,6 +72,8 @@ def _start(options: SessionOptions) -> SparkSession:
         [str(Path(sys.executable).parent), os.environ.get("PATH", "")]
     )
     builder = SparkSession.builder.appName("sparkarm").config("spark.ui.showConsoleProgress", False)
+    if needs_hive and "SPARK_REMOTE" not in os.environ:
+        builder = builder.enableHiveSupport()
     if options.master:
         builder = builder.master(options.master)
     if _is_local(options.master):

@@ -12,32 +12,35 @@ import typer
 
 from sparkarm.errors import OptionError
 from sparkarm.options import (
-    NAMES,
-    PATH,
-    SWITCH,
     MiningOptions,
     Options,
     OutputOptions,
+    ProfileOptions,
     ReadOptions,
     SessionOptions,
     reject_unknown,
 )
+from sparkarm.options.kinds import PATH, SWITCH
+
+Command = Callable[..., None]
 
 _PANELS: dict[type[Options], str] = {
     ReadOptions: "Input",
     MiningOptions: "Mining",
     OutputOptions: "Output",
+    ProfileOptions: "Profile",
     SessionOptions: "Spark",
 }
 _NAMES = list(dict.fromkeys(name for options in _PANELS for name in options.names()))
 
 
 class Settings(NamedTuple):
+    """What every command needs, and all that was given: one file may serve several commands."""
+
     input: str
     read: ReadOptions
-    mining: MiningOptions
-    output: OutputOptions
     session: SessionOptions
+    given: Mapping[str, Any]
 
 
 def gather_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
@@ -47,34 +50,38 @@ def gather_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
     if not PATH.accepts(given.get("input")):
         raise OptionError('Name the input: as an argument, or as input = "..." in a `config` file.')
     return Settings(
-        input=PATH.convert(given["input"]),
-        read=ReadOptions.pick(given),
-        mining=MiningOptions.pick(given | {"items_column": None}),  # the reader renames it
-        output=OutputOptions.pick(given),
-        session=SessionOptions.pick(given),
+        PATH.convert(given["input"]),
+        ReadOptions.pick(given),
+        SessionOptions.pick(given),
+        given | {"items_column": None},  # the reader renames it
     )
 
 
-def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
+def with_flags_for(*own: type[Options]) -> Callable[[Command], Command]:
     """Show Typer a flag for each declared option, in place of the command's `**flags`."""
     flags: dict[str, inspect.Parameter] = {}
-    for options, panel in _PANELS.items():
+    taken: list[type[Options]] = [ReadOptions, *own, SessionOptions]
+    for options in taken:
         for declared in fields(options):
-            flags.setdefault(declared.name, _flag(declared, panel))
-    signature = inspect.signature(command)
-    parameters = [*list(signature.parameters.values())[:-1], *flags.values()]
-    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    return command
+            flags.setdefault(declared.name, _flag(declared, _PANELS[options]))
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command)
+        parameters = [*list(signature.parameters.values())[:-1], *flags.values()]
+        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return decorate
 
 
 def as_flags(message: str) -> str:
-    """The message with `min_support` spelled --min-support."""
-    return re.sub(f"`({'|'.join(_NAMES)}|config)`", lambda name: _spelled(name[1]), message)
+    """The message with `min_support` spelled --min-support, and `header` false --no-header."""
+    return re.sub(f"`({'|'.join(_NAMES)}|config)`( false)?", _spelled, message)
 
 
-def _spelled(name: str) -> str:
-    return "--" + name.replace("_", "-")
+def _spelled(option: re.Match[str]) -> str:
+    return ("--no-" if option[2] else "--") + option[1].replace("_", "-")
 
 
 def _flag(declared: Field[Any], panel: str) -> inspect.Parameter:
@@ -83,7 +90,7 @@ def _flag(declared: Field[Any], panel: str) -> inspect.Parameter:
     if declared.default is not None and kind is not SWITCH:
         description += f" Default: {declared.default}."
     flag = typer.Option(help=description, rich_help_panel=panel, show_default=False)
-    annotation = Annotated[list[str] | None if kind is NAMES else declared.type | None, flag]  # type: ignore
+    annotation = Annotated[(kind.flag or declared.type) | None, flag]  # type: ignore
     return inspect.Parameter(
         declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

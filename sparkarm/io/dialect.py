@@ -1,125 +1,132 @@
-"""What the first lines of a text file say about the rest. Doubt is an error."""
+"""What the first lines of a table in text say about the rest. Doubt is an error."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import suppress
 
-from sparkarm.baskets.layouts import PADDING
+from sparkarm.baskets import numbers
+from sparkarm.baskets.cells import SEPARATORS, SPACES
+from sparkarm.baskets.text import PADDING, tidy_name
 from sparkarm.columns import folded
-from sparkarm.errors import InputError
+from sparkarm.errors import InputError, preview
+from sparkarm.io.delimited import MAX_TITLE_ROWS, Delimited, Row, are_blank
+from sparkarm.io.lines import Part
+from sparkarm.io.records import split_rows
+from sparkarm.options import ReadOptions
 
-SEPARATORS = ",;\t|"
-SPACES = " "  # any run of white space
-_MAX_TITLE_ROWS = 30
+NO_SEPARATOR = "\x1e"  # for a table of one column
+WHICH_HEADER = "Say which with `header` or `header` false. To pass over titles, give `skip_rows`."
 
-Row = list[str]
-
-
-class Header(NamedTuple):
-    separator: str
-    titles: list[Row]  # the rows above it
-    names: Row
+_TABLE_LINES = 200
+_SNIFFED_CHARACTERS = 30_000
 
 
-def find_header(lines: list[str], wanted: Sequence[str], separator: str | None) -> Header:
-    """The first row that has the most of the wanted names, or failing that the most cells."""
+class Top:
+    """The first lines of a file, below those that are known to be no part of the data."""
+
+    def __init__(self, source: str, lines: list[str], options: ReadOptions) -> None:
+        announced = re.fullmatch(r'"?sep=(.)"?', lines[0])  # how a file tells Excel
+        n_skipped = options.skip_rows or int(bool(announced))
+        self.source, self.lines, self._skipped = source, lines[n_skipped:], lines[:n_skipped]
+        self.separator = options.separator or (announced[1] if announced else None)
+        self.filled = [line for line in self.lines if line.strip(PADDING)]
+        if not self.filled:
+            raise InputError(f"{source} has nothing below its first {n_skipped} lines.")
+
+    def rows(self, separator: str, n_lines: int | None = None) -> list[Row]:
+        """Without the blank ones."""
+        return self._split(self.lines[:n_lines], separator)
+
+    def n_skipped(self, separator: str) -> int:
+        return len(self._split(self._skipped, separator))
+
+    def doubt(self, message: str) -> InputError:
+        return InputError(f"{message} {preview(self.lines)}")
+
+    def _split(self, lines: list[str], separator: str) -> list[Row]:
+        part = Part(self.source, True, (), ["\n".join([*lines, ""])], is_sample=True)
+        [rows] = split_rows(part, separator)
+        filled: list[Row] = rows.filter(~are_blank(rows)).to_pylist()
+        return filled
+
+
+def find_table(top: Top, options: ReadOptions) -> Delimited:
+    if options.header is not False and (named := find_named_header(top, options.named_columns)):
+        return named
+    separator = top.separator or _sniff_separator(top.filled)
+    rows = top.rows(separator, _TABLE_LINES)
+    if not rows:
+        raise top.doubt(f"{top.source} has only empty cells.")
+    if options.header is False:
+        return Delimited(separator, _width_of(rows), None, top.n_skipped(separator))
+    header, *body = rows[0 if options.skip_rows is not None else _count_titles(rows) :]
+    if options.header is None and _looks_like_data(header, body, options.layout):
+        raise top.doubt(f"The first row of {top.source} could be names or data. {WHICH_HEADER}")
+    return _under(header, body, separator)
+
+
+def find_named_header(top: Top, wanted: Sequence[str]) -> Delimited | None:
+    """The first row that has the most of the wanted names, and among those the most cells."""
     names = set(map(folded, wanted))
-    candidates = []
-    for candidate in separator or SEPARATORS + SPACES:
-        rows = _rows(lines[:_MAX_TITLE_ROWS], candidate)
-        candidates += [Header(candidate, rows[:at], row) for at, row in enumerate(rows)]
+    best, best_fit = None, (0, 0)
+    for separator in top.separator or SEPARATORS + SPACES:
+        rows: list[Row] = []
+        with suppress(InputError):  # quotes make no sense with the wrong separator
+            rows = top.rows(separator, _TABLE_LINES)
+        for at, row in enumerate(rows[:MAX_TITLE_ROWS]):
+            fit = len(names.intersection(map(folded, row))), len(row)
+            is_prose = separator == SPACES and any(len(below) != len(row) for below in rows[at:])
+            if fit[0] and fit > best_fit and (top.separator or not is_prose):
+                best, best_fit = _under(row, rows[at + 1 :], separator), fit
+    return best
 
-    def fitness(header: Header) -> tuple[int, int]:
-        n_found = len(names.intersection(map(folded, header.names)))
-        if header.separator == SPACES and not separator:  # any prose splits at spaces
-            return (n_found if n_found == len(names) == len(header.names) else 0), 0
-        return n_found, len(header.names)
 
-    return max(candidates, key=fitness)
+def _under(header: Row, body: list[Row], separator: str) -> Delimited:
+    if len(header) == 1:
+        return Delimited(NO_SEPARATOR, 1, header, 0)
+    return Delimited(separator, _width_of([header], body), header, 0)
 
 
-def find_separator(lines: list[str], source: str, is_csv: bool) -> str:
-    """What stands between the items of a file with a basket on each line."""
-    bare = [re.sub(r'"[^"]*"', "0", line).strip(PADDING) for line in lines]
-    if all(re.fullmatch(r"[\d\s]*", line) for line in lines) and any(" " in line for line in bare):
-        return SPACES
-    n_lines = Counter({mark: sum(mark in line for line in bare) for mark in SEPARATORS})
-    (best, n_best), (second, n_second) = n_lines.most_common(2)
-    n_spaced = sum(" " in line for line in bare)
-    if n_best == 0 and not (is_csv and n_spaced):
-        return "," if is_csv else SPACES
-    if n_best == 0 or (not is_csv and n_spaced > 2 * n_best):
-        second = SPACES
-    elif 10 * n_second < n_best:
-        return best
-    raise InputError(
-        f"The items of {source} could be separated by {best!r} or by {second!r}. "
-        f"Say which with `separator`. It begins:\n{_preview(lines)}"
+def _width_of(rows: list[Row], body: Sequence[Row] = ()) -> int:
+    """Up to the last column that is filled. Many exports end each row with a separator."""
+    width = len(rows[0])
+    while not any(row[width - 1].strip(PADDING) for row in (*rows, *body) if len(row) >= width):
+        width -= 1
+    return width
+
+
+def _sniff_separator(lines: list[str]) -> str:
+    from clevercsv import Detector  # slow to load, and not needed where columns are named
+
+    n_lines = max(5, _SNIFFED_CHARACTERS // max(map(len, lines)))
+    text = "\n".join(lines[: min(n_lines, _TABLE_LINES)])
+    # It is only asked for the separator, and would take a backslash to escape it.
+    dialect = Detector().detect(text.replace("\\", "/"), delimiters=list(SEPARATORS))
+    if dialect and dialect.delimiter:
+        return str(dialect.delimiter)
+    if marks := [mark for mark in SEPARATORS if all(mark in line for line in lines[-5:])]:
+        return marks[0]
+    return SPACES if len({len(line.split()) for line in lines}) == 1 < len(lines) else NO_SEPARATOR
+
+
+def _count_titles(rows: list[Row]) -> int:
+    """A title is narrower than the table, or fills little of its row."""
+    [(width, _)] = Counter(map(len, reversed(rows))).most_common(1)
+    n_filled = [sum(bool(cell.strip(PADDING)) for cell in row) for row in rows]
+    fullest = max(n_filled)
+    for at, (row, n) in enumerate(zip(rows, n_filled, strict=True)):
+        lacks_only_an_index = n == fullest - 1 and not row[0].strip(PADDING)
+        if len(row) >= min(width, fullest) and (2 * n > fullest or lacks_only_an_index):
+            return at
+    return 0
+
+
+def _looks_like_data(header: Row, body: list[Row], layout: str | None) -> bool:
+    names = list(map(tidy_name, header))
+    if layout != "onehot" and any(map(numbers.is_number, names)):
+        return True
+    below = (map(str.strip, row) for row in body if row != header)
+    return any(
+        name and name == cell for row in below for name, cell in zip(names, row, strict=False)
     )
-
-
-def require_plain_baskets(lines: list[str], separator: str, source: str) -> None:
-    """Refuse lines that may well be a table, or have a header or row numbers."""
-    rows = [row for row in _rows(lines, separator) if any(row)]
-    if separator != SPACES and _is_table(rows):
-        doubt = "has the same number of fields in each row, as a table does."
-    elif _starts_with_header(rows):
-        doubt = "starts with what may be a header or a title. If it is a title, remove it."
-    elif _is_numbered(rows):
-        doubt = "has what may be row numbers in its first column. If they are, remove them."
-    else:
-        return
-    raise InputError(
-        f"{source} {doubt} If it has one row per item, name its columns with `basket` and `item`. "
-        "If every row is a basket and holds nothing but items, say so with `layout` list. "
-        f"It begins:\n{_preview(lines)}"
-    )
-
-
-def any_of(characters: str) -> str:
-    """The characters as they must stand between the brackets of a Java regular expression."""
-    return "".join(f"\\x{{{ord(character):x}}}" for character in characters)
-
-
-def _rows(lines: list[str], separator: str) -> list[Row]:
-    if separator == SPACES:
-        lines = [" ".join(line.split()) for line in lines]
-    # Line by line, so that a stray quote spoils only its own row.
-    readers = (
-        csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
-        for line in lines
-    )
-    return [[cell.strip(PADDING) for cell in next(reader, [])] for reader in readers]
-
-
-def _is_table(rows: list[Row]) -> bool:
-    if len(rows) < 2:
-        return False
-    width = len(rows[-1])
-    n_titles = next(at for at, row in enumerate(rows) if len(row) >= width)
-    body = rows[n_titles:]
-    is_rectangle = width > 1 and len(body) > 2 * n_titles and all(len(row) == width for row in body)
-    # A spreadsheet fills short baskets up with empty cells, on the right only.
-    sizes = {sum(map(bool, row)) for row in body}
-    is_padded = len(sizes) > 2 and all(all(row[: sum(map(bool, row))]) for row in body)
-    return is_rectangle and not is_padded
-
-
-def _starts_with_header(rows: list[Row]) -> bool:
-    if len(rows) < 5 or all(cell.isdigit() for cell in rows[0] if cell):
-        return False
-    n_rows_with = Counter(cell for row in rows for cell in set(row) if cell)
-    shares_an_item = [any(n_rows_with[cell] > 1 for cell in row) for row in rows]
-    return not shares_an_item[0] and sum(shares_an_item) >= 0.9 * (len(rows) - 1)
-
-
-def _is_numbered(rows: list[Row]) -> bool:
-    firsts = [row[0] for row in rows]
-    counting_from = ([str(start + at) for at in range(len(rows))] for start in (0, 1))
-    return len(rows) >= 5 and firsts in counting_from and all(len(row) > 1 for row in rows)
-
-
-def _preview(lines: list[str]) -> str:
-    return "\n".join(f"  {line[:76]}{'...' if len(line) > 76 else ''}" for line in lines[:3])

@@ -1,68 +1,157 @@
-"""Text with a basket on each line: space-separated, or CSV whose rows differ in length.
+"""Text files as lines, which Spark carries as bytes and Python decodes strictly.
 
-Spark's CSV reader needs a fixed width, so the lines are split in Spark SQL. No lambda is used
-for that: a single one would keep Spark from compiling the whole stage.
+Spark's own decoding knows few encodings, and puts the same character in place of every bad byte.
 """
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+import codecs
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+from urllib.parse import unquote
 
-from sparkarm.baskets.layouts import PADDING, trimmed
-from sparkarm.failures import input_error
-from sparkarm.io.dialect import SPACES, any_of, find_separator, require_plain_baskets
-from sparkarm.io.source import NOT_TEXT, NOT_TEXT_ADVICE, Source
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
 
-_END_OF_CELL = "\ufffd"  # a line that has it is refused before it is split
+from sparkarm import runtime
+from sparkarm.baskets.table import SAMPLE_ROWS
+from sparkarm.baskets.text import PADDING, as_mask
+from sparkarm.errors import InputError, TooFewBasketsError
+from sparkarm.io.source import Source, without_password
+from sparkarm.kernels.runs import runs_of
+from sparkarm.mining import tasks
+from sparkarm.sql import quoted
+
+_CHUNK_BYTES = 4 << 20
+_IS_SPLIT = "_metadata.file_block_length < _metadata.file_size"
+_HAS_OPEN_QUOTE = (
+    """contains(value, '"') AND (octet_length(value) - octet_length(replace(value, '"'))) % 2 = 1"""
+)
 
 
-def read_lines(source: Source, separator: str | None, layout_is_given: bool) -> DataFrame:
-    sample = source.first_lines()
-    separator = separator or find_separator(sample, source.name, source.format == "csv")
-    if not layout_is_given:
-        require_plain_baskets(sample, separator, source.name)
+class Part(NamedTuple):
+    """Lines that follow each other in one file."""
 
-    line = F.col("value")
-    between = PADDING if separator == SPACES else separator
-    not_text = input_error(f"{source.name} is not UTF-8 in the line", line, NOT_TEXT_ADVICE)
-    items = (
-        F.when(_is_plain(line, separator), F.split(F.trim(line), _literal(separator)))
-        .when(line.rlike(f"[{any_of(NOT_TEXT)}]"), not_text)
-        .when(line.contains('"'), _split_quoted(line, between, source.name))
-        .otherwise(_split_padded(line, between))
+    file: str
+    is_start: bool
+    partition_values: tuple[str | None, ...]
+    chunks: Iterable[str]  # whole lines, each with a \n at its end
+    is_sample: bool = False  # so it may stop in the middle of a row
+
+
+class Lines:
+    """`frame` has each `line` and the `start` of its part of a file.
+
+    It may go on with the `file` and the values of the partition columns. Each column costs time.
+    """
+
+    def __init__(
+        self, name: str, frame: DataFrame, encoding: str = "utf-8", partitions: Sequence[str] = ()
+    ) -> None:
+        self.name, self.frame, self.encoding = name, frame, encoding
+        self.partition_columns = partitions
+        self.take_sample(SAMPLE_ROWS)
+
+    def take_sample(self, n_lines: int) -> None:
+        """Fetch the first lines of one of the files."""
+        lines = runtime.collect_arrow(self.frame.where("start = 0").limit(n_lines))
+        for part in parts_of(iter(lines.to_batches()), self.name, self.encoding):
+            if (text := "".join(part.chunks)).strip(PADDING):
+                self.first_lines = text.split("\n", n_lines)[:-1]
+                chunk = "\n".join([*self.first_lines, ""])
+                self.sample = part._replace(chunks=[chunk], is_sample=True)
+                return
+        raise TooFewBasketsError(f"{self.name} is empty.")
+
+
+def read_lines(source: Source, encoding: str | None) -> Lines:
+    """One task reads each file, if Spark might otherwise split it inside a quote or a letter."""
+    encoding = encoding or "utf-8"
+    # In UTF-16 a line end is two bytes, so the bytes must reach the decoder exactly as they are.
+    extends_ascii = "\n\n".encode(encoding).endswith(b"\n\n")
+    text = source.spark.read.text(source.pattern, lineSep=None if extends_ascii else "\n")
+    line = "value" if encoding == "utf-8" else "binary(value)"
+    lines = Lines(source.name, _frame(text, source, line), encoding, text.columns[1:])
+    if (
+        source.may_be_split
+        and (not extends_ascii or text.where(_HAS_OPEN_QUOTE).count())
+        and not text.where(_IS_SPLIT).isEmpty()
+    ):
+        # Only the CSV reader streams a file without splitting it. Latin-1 lets every byte through,
+        # and has none of the characters that would make the reader do more.
+        whole = source.spark.read.csv(
+            source.pattern,
+            "value string",
+            encoding="ISO-8859-1",
+            multiLine=True,
+            lineSep="\n",
+            sep="\uf8f0",
+            quote="\uf8f1",
+            escape="\uf8f2",
+            comment="\uf8f3",
+        )
+        lines.frame = _frame(whole, source, "encode(coalesce(value, ''), 'ISO-8859-1')")
+    return lines
+
+
+def parts_of(batches: tasks.Batches, name: str, encoding: str) -> Iterator[Part]:
+    for (start, *others), pieces in groupby(_pieces(batches), itemgetter(0)):
+        file = without_password(unquote(others[0])) if others else name
+        chunks = _decoded(map(itemgetter(1), pieces), file, encoding)
+        yield Part(file, start == 0, tuple(others[1:]), chunks)
+
+
+def _frame(text: DataFrame, source: Source, line: str) -> DataFrame:
+    partitions = [f"string({quoted(name)}) AS p{at}" for at, name in enumerate(text.columns[1:])]
+    file = ["_metadata.file_path AS file"] if partitions or len(source.files) > 1 else []
+    start = "_metadata.file_block_start AS start"
+    return text.selectExpr(f"{line} AS line", start, *file, *partitions)
+
+
+def _pieces(batches: tasks.Batches) -> Iterator[tuple[list[str], pa.Buffer]]:
+    """The bytes of each run of lines, with what those lines have in common."""
+    for batch in filter(len, batches):
+        lines, *origin = batch.columns
+        changes = [as_mask(pc.not_equal(each[1:], each[:-1])) for each in origin[:2]]
+        firsts = [0, *np.flatnonzero(np.any(changes, axis=0)) + 1]
+        runs = pa.ListArray.from_arrays([*firsts, len(batch)], lines.cast(pa.binary()))
+        for first, data in zip(firsts, pc.binary_join(runs, b"\n"), strict=True):
+            yield [column[first].as_py() for column in origin], data.as_buffer()
+
+
+def _decoded(pieces: Iterable[pa.Buffer], file: str, encoding: str) -> Iterator[str]:
+    decoder, rest = codecs.getincrementaldecoder(encoding)(), ""
+    for run in runs_of(pieces, len, _CHUNK_BYTES):
+        try:
+            text = rest + decoder.decode(b"\n".join([*run, b""]))
+        except UnicodeDecodeError as error:
+            found = error.object[max(0, error.start - 30) : error.end + 30]
+            raise _not_in(encoding, file, found) from None
+        except UnicodeError:  # UTF-16 without a byte-order mark
+            raise _not_in(encoding, file, run[0][:30].to_pybytes()) from None
+        if "\0" in text:
+            raise _not_in(encoding, file, text[max(0, text.index("\0") - 30) :][:60].encode())
+        end = text.rfind("\n") + 1
+        yield _with_plain_line_ends(text[:end])
+        rest = text[end:]
+    if rest:
+        yield _with_plain_line_ends(rest + "\n")
+
+
+def _with_plain_line_ends(text: str) -> str:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\ufeff", "")
+
+
+def _not_in(encoding: str, file: str, found: bytes) -> InputError:
+    return InputError(
+        f"{file} is not {encoding.upper()} at {found!r}. Name its `encoding`, such as cp1252 or "
+        "utf-16, or its `format` if it is not text."
     )
-    has_item = line.rlike(f'[^"{any_of(PADDING + separator)}]')
-    lines = source.spark.read.text(source.pattern).where(has_item)
-    return lines.select(F.array_remove(items, "").alias("items"))
 
 
-def _is_plain(line: Column, separator: str) -> Column:
-    """Whether Java may split the line without a regular expression, which is much faster."""
-    tab = "\t" if separator == "\t" else ""
-    plain = ~line.rlike(f"[^ -~{tab}]") & ~line.contains('"')
-    if separator == SPACES:
-        return plain
-    return plain & ~line.contains(f" {separator}") & ~line.contains(f"{separator} ")
-
-
-def _literal(character: str) -> str:
-    return character if character.isalnum() else f"\\{character}"
-
-
-def _split_padded(line: Column, between: str) -> Column:
-    padding = f"[{any_of(PADDING)}]*"
-    return F.split(trimmed(line), f"{padding}[{any_of(between)}]{padding}")
-
-
-def _split_quoted(line: Column, between: str, source: str) -> Column:
-    padding = f"[{any_of(PADDING)}&&[^{any_of(between)}]]*+"
-    end = f"(?:[{any_of(between)}]|\\z)"
-    cell = f'{padding}(?:"((?:[^"]++|"")*+)"{padding}{end}|([^{any_of(between)}]*+){end})'
-    cells = F.regexp_replace(line, cell, f"$1$2{_END_OF_CELL}")
-    is_unclosed = cells.rlike(f'(?:^|{_END_OF_CELL})"(?:[^"{_END_OF_CELL}]++|"")*+{_END_OF_CELL}')
-    unclosed = input_error(
-        f"{source} has a quote that is not closed in the line",
-        line,
-        "A basket must stand on one line.",
-    )
-    unescaped = F.replace(cells, F.lit('""'), F.lit('"'))
-    return F.when(is_unclosed, unclosed).otherwise(_split_padded(unescaped, _END_OF_CELL))
+def lines_in(chunk: str) -> pa.Array:
+    return pc.split_pattern(pa.array([chunk]), "\n").values[:-1]

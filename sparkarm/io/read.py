@@ -1,43 +1,81 @@
-"""The library's door to files of baskets."""
+"""The library's doors to baskets: from files and tables, and from DataFrames."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from sparkarm.baskets.layouts import from_arrays, from_long
-from sparkarm.errors import OptionError
+from sparkarm.baskets.dataframes import table_of
+from sparkarm.baskets.shape import shape
+from sparkarm.baskets.table import Table
+from sparkarm.baskets.tally import Tally
+from sparkarm.columns import has_column, split_alias
+from sparkarm.errors import InputError, OptionError
 from sparkarm.failures import explained
-from sparkarm.io.lines import read_lines
-from sparkarm.io.source import find_source
-from sparkarm.io.table import read_table
-from sparkarm.options import PATH, ReadOptions, takes
+from sparkarm.io.formats import open_source
+from sparkarm.io.manifest import read_edges
+from sparkarm.io.source import Source, find_source, is_table_name
+from sparkarm.options import LayoutOptions, ReadOptions, takes
+from sparkarm.options.kinds import PATH
 
 
 @takes(ReadOptions)
 def read_baskets(spark: SparkSession, path: str | os.PathLike[str], **options: Any) -> DataFrame:
-    """Read a file, a folder or a glob as one row per basket, with the array column `items`.
+    """Read a file, a folder, a glob or a table as one row per basket, with the array `items`.
 
-    The files may be Parquet, text with a basket on each line, or CSV with one row per item, for
-    which you name `basket` and `item`. Text is UTF-8, and its items are trimmed strings.
+    The formats are CSV and other text, xlsx, ARFF, JSON Lines, Parquet, ORC and Delta. Where the
+    input could be read in two ways, the error shows its first rows and names the options to give.
     """
     checked = ReadOptions.parse(options)
     if not PATH.accepts(path):
-        raise OptionError(f"read_baskets() takes one path, folder or glob, not {path!r}.")
+        raise OptionError(
+            f"read_baskets() takes one path, glob or table name, not a {type(path).__name__}. "
+            "For a DataFrame, use to_baskets()."
+        )
     with explained():
-        source = find_source(spark, PATH.convert(path), checked.format)
-        is_parquet = source.format == "parquet"
-        if checked.basket and checked.item:
-            rows = (
-                spark.read.parquet(source.pattern)
-                if is_parquet
-                else read_table(source, checked.basket, checked.item, checked.separator)
-            )
-            return from_long(rows, checked.basket, checked.item, source.name)
-        if is_parquet:
-            return from_arrays(
-                spark.read.parquet(source.pattern), checked.items_column, source.name
-            )
-        if checked.items_column:
-            raise OptionError(f"`items_column` names an array column, but {source.name} is text.")
-        return read_lines(source, checked.separator, layout_is_given=checked.layout == "list")
+        return baskets_in(find_source(spark, PATH.convert(path), checked.format), checked)
+
+
+@takes(LayoutOptions)
+def to_baskets(frame: Any, **options: Any) -> DataFrame:
+    """Shape a Spark or pandas DataFrame into one row per basket, with the array `items`.
+
+    The result is a Spark DataFrame that also has the columns of `basket` and `keep`.
+    """
+    checked = LayoutOptions.parse(options)
+    with explained():
+        table = table_of(frame, "The DataFrame")
+        return shape(table, checked, _find_lookup(table, checked, encoding=None))
+
+
+def baskets_in(source: Source, options: ReadOptions, tally: Tally | None = None) -> DataFrame:
+    if options.edges_from:
+        edges = read_edges(source.spark, options.edges_from) | (options.edges or {})
+        options = replace(options, edges=edges)
+    table, item_names = open_source(source, options)
+    return shape(
+        table, options, _find_lookup(table, options, options.encoding) or item_names, tally
+    )
+
+
+def _find_lookup(table: Table, options: LayoutOptions, encoding: str | None) -> Table | None:
+    """The table of names, unless `labels` is a column of the input."""
+    labels = options.labels
+    if labels is None:
+        return None
+    spark = table.read([]).sparkSession
+    if not isinstance(labels, str):
+        return table_of(labels, "The DataFrame of `labels`", spark)
+    if has_column(labels, table.names) or split_alias(labels):
+        return None
+    try:
+        source = find_source(spark, labels, None)
+    except InputError:
+        if "." not in labels and (is_table_name(labels) or " " in labels):
+            table.find(labels, "labels")  # names the columns that there are
+        raise
+    names = [name for name in (options.item, options.label_column) if name]
+    encoding = None if source.format == "jsonl" else encoding
+    as_table = ReadOptions(layout="attributes", columns=tuple(names) or None, encoding=encoding)
+    return open_source(source, as_table).table

@@ -1,88 +1,101 @@
-"""The files behind a path, and their format."""
+"""The files or the table behind a name, and their format."""
 
 import re
-from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
+from urllib.parse import unquote
 
-from pyspark.errors import AnalysisException
+from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
 
-from sparkarm.errors import InputError, TooFewBasketsError
+from sparkarm.errors import InputError
 from sparkarm.failures import root_cause
 
-SAMPLE_LINES = 2000
-NOT_TEXT = "\ufffd\0"  # what Java decodes bad bytes to, and what UTF-16 is full of
-NOT_TEXT_ADVICE = "Save the file as UTF-8, or name its `format` if it is not text."
-
-_COMPRESSIONS = {".gz", ".bz2", ".deflate", ".lz4", ".snappy", ".zst"}
-_FORMAT_OF = {
-    ".parquet": "parquet",
-    ".parq": "parquet",
-    ".pq": "parquet",
-    ".csv": "csv",
-    ".tsv": "csv",
+_UNSPLITTABLE = (".gz", ".deflate", ".lz4", ".snappy", ".zst")
+_COMPRESSIONS = {*_UNSPLITTABLE, ".bz2"}
+_ENDINGS = {
+    "parquet": ".parquet .parq .pq",
+    "orc": ".orc",
+    "csv": ".csv .tsv",
+    "jsonl": ".jsonl .ndjson .json",
+    "xlsx": ".xlsx .xlsm .xlsb .xls .ods",
+    "arff": ".arff",
+    "spmf": ".spmf",
 }
-_UNSUPPORTED = {
-    ".arff",
-    ".avro",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".orc",
-    ".xls",
-    ".xlsx",
-    ".xz",
-    ".zip",
-}
+_FORMAT_OF = {ending: name for name, endings in _ENDINGS.items() for ending in endings.split()}
+_UNSUPPORTED = {".avro", ".xz", ".zip", ".7z", ".tar"}
+_TABLE_NAME = re.compile(r"(?:\w+|`[^`]+`)(?:\.(?:\w+|`[^`]+`)){0,2}")
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     spark: SparkSession
-    name: str  # for messages
+    path: str  # as it was given
     pattern: str  # for Spark
     format: str
-    n_files: int
+    files: list[str]
 
-    def first_lines(self) -> list[str]:
-        """The first lines of one of the files, without the blank ones."""
-        lines = self.spark.read.text(self.pattern).where(F.col("value").rlike(r"\S"))
-        sample = lines.selectExpr("_metadata.file_path", "binary(value)").take(SAMPLE_LINES)
-        if not sample:
-            raise TooFewBasketsError(f"{self.name} is empty.")
-        raw = [bytes(line) for file, line in sample if file == sample[0][0]]
-        try:
-            return [line.decode("utf-8-sig") for line in raw]
-        except UnicodeDecodeError as error:
-            found = error.object[max(0, error.start - 30) : error.end + 30]
-            raise InputError(f"{self.name} is not UTF-8 at {found!r}. {NOT_TEXT_ADVICE}") from None
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return without_password(self.path)
+
+    @property
+    def may_be_split(self) -> bool:
+        return not all(file.endswith(_UNSPLITTABLE) for file in self.files)
 
 
 def find_source(spark: SparkSession, path: str, format: str | None) -> Source:
+    """A name is that of a table only if no file has it."""
     name = without_password(path)
-    literal = re.sub(r"([\\*?\[\]{}])", r"\\\1", path)  # "sales [old].csv" is a name, not a glob
-    for pattern in dict.fromkeys([literal, path]):
-        if files := _list_files(spark, pattern, recursive=True):
-            break
-    else:
-        raise InputError(
-            f"There is no file at {name}. Spark passes over files that are empty, and names that "
-            'start with "_" or ".".'
-        )
-    if left_out := sorted(set(files) - set(_list_files(spark, pattern))):
+    if format == "table":
+        if not is_table(spark, path):
+            raise InputError(f"Spark's catalog has no table {name}.")
+        return Source(spark, path, path, format, [])
+    try:
+        pattern, files = _find_files(spark, path)
+    except InputError:  # a platform may refuse relative paths altogether
+        if format or not is_table(spark, path):
+            raise
+        return Source(spark, path, path, "table", [])
+
+    if format == "delta" or (
+        format in (None, "parquet") and _is_delta_table(spark, pattern, files)
+    ):
+        return Source(spark, path, path, "delta", files)
+    is_file = [PurePosixPath(unquote(file)).name for file in files] == [PurePosixPath(path).name]
+    if not is_file and (left_out := sorted(set(files) - set(_list_files(spark, pattern)))):
         raise InputError(
             f"{name} has subfolders that Spark would not read, as with "
             f"{without_password(left_out[0])}. "
             'Say which files you mean with a glob, such as "*.csv" or "*/*.csv".'
         )
-    format = format or _format_of(files, name)
-    if format == "parquet" and _is_delta_table(spark, pattern, files):
-        raise InputError(
-            f"{name} is a Delta table, whose files include deleted rows. "
-            "Read it with Spark, and pass the DataFrame to mine()."
-        )
-    return Source(spark, name, pattern, format, len(files))
+    return Source(spark, path, pattern, format or _format_of(files, name), files)
+
+
+def _as_literal_path(path: str) -> str:
+    """Keeps Spark from taking a name such as "sales [old].csv" for a glob."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
+
+
+def is_table_name(name: str) -> bool:
+    return bool(_TABLE_NAME.fullmatch(name))
+
+
+def is_table(spark: SparkSession, name: str) -> bool:
+    try:
+        return is_table_name(name) and spark.catalog.tableExists(name)
+    except PySparkException:
+        return False
+
+
+def _find_files(spark: SparkSession, path: str) -> tuple[str, list[str]]:
+    for pattern in dict.fromkeys([_as_literal_path(path), path]):
+        if files := _list_files(spark, pattern, recursive=True):
+            return pattern, files
+    raise InputError(
+        f"There is no file{' or table' * is_table_name(path)} at {without_password(path)}. Spark "
+        'passes over files that are empty, and names that start with "_" or ".".'
+    )
 
 
 def without_password(path: str) -> str:
@@ -100,16 +113,19 @@ def _list_files(spark: SparkSession, pattern: str, recursive: bool = False) -> l
 
 
 def _is_delta_table(spark: SparkSession, pattern: str, files: list[str]) -> bool:
+    has_parquet = any(file.endswith(".parquet") for file in files)
     is_one_file = len(files) == 1 and PurePosixPath(pattern).suffix in _FORMAT_OF
-    return not is_one_file and bool(_list_files(spark, f"{pattern}/_delta_log/*.json"))
+    return (
+        has_parquet and not is_one_file and bool(_list_files(spark, f"{pattern}/_delta_log/*.json"))
+    )
 
 
 def _format_of(files: list[str], name: str) -> str:
     endings = {_ending(file) for file in files}
     if unsupported := sorted(endings & _UNSUPPORTED):
         raise InputError(
-            f"{name}: {unsupported[0]} files cannot be read. Save the data as CSV or Parquet, "
-            "or read it with Spark and pass the DataFrame to mine()."
+            f"{name}: {unsupported[0]} files cannot be read. Unpack an archive first. For "
+            "another format, read it with Spark and pass the DataFrame to to_baskets()."
         )
     formats = {_FORMAT_OF.get(ending, "text") for ending in endings}
     if len(formats) > 1:

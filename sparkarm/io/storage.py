@@ -23,8 +23,8 @@ class Location:
     def of(spark: SparkSession, path: str) -> "Location":
         if runtime.is_connect(spark):
             raise OutputError(
-                "`output` needs to move files, which Spark Connect cannot do. Use spark-submit, "
-                "or write model.rules and model.itemsets from the library."
+                "Spark Connect can neither move nor open the files of a result. Use spark-submit, "
+                "or `output_format` table, or write model.rules from the library."
             )
         session: Any = spark
         hadoop_path = session._jvm.org.apache.hadoop.fs.Path(path)
@@ -37,6 +37,9 @@ class Location:
     def __truediv__(self, name: str) -> "Location":
         child = self._jvm.org.apache.hadoop.fs.Path(self._path, name)
         return Location(self._jvm, self._files, child)
+
+    def beside(self, name: str) -> "Location":
+        return Location(self._jvm, self._files, self._path.getParent()) / name
 
     def exists(self) -> bool:
         return bool(self._files.exists(self._path))
@@ -67,14 +70,19 @@ class Location:
         moved = not target.exists() and self._files.rename(self._path, target._path)
         _require(moved, f"move {self} to {target}")
 
-    def read_bytes(self) -> bytes:
+    def read_bytes(self, limit: int = 1 << 30) -> bytes:
         self._files.setVerifyChecksum(False)  # a local file may have been edited by hand
+        size = min(limit, self._files.getFileStatus(self._path).getLen())
         stream = self._files.open(self._path)
         try:
-            return bytes(self._jvm.org.apache.commons.io.IOUtils.toByteArray(stream))
+            return bytes(self._jvm.org.apache.commons.io.IOUtils.toByteArray(stream, size))
         finally:
             stream.close()
             self._files.setVerifyChecksum(True)
+
+    def forget_checksum(self) -> None:
+        """Hadoop keeps a hidden file beside a local one, and would refuse it once it is edited."""
+        self.beside(f".{self._path.getName()}.crc").delete()
 
     def write_bytes(self, data: bytes) -> None:
         stream = self._files.create(self._path)

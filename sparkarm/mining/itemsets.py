@@ -1,7 +1,7 @@
 """The frequent itemsets of a set of baskets, mined once and kept in their compact form."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,8 @@ from sparkarm.kernels.ragged import Longs
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
 from sparkarm.mining.groups import plan_mining_groups
-from sparkarm.mining.packing import pack_baskets
+from sparkarm.mining.labels import labels_of
+from sparkarm.mining.packing import PackedBaskets, pack_baskets
 from sparkarm.mining.pfp import (
     Growth,
     Report,
@@ -24,7 +25,7 @@ from sparkarm.mining.pfp import (
     plan_growth,
     shard_baskets,
 )
-from sparkarm.mining.vocabulary import Vocabulary, count_items
+from sparkarm.mining.vocabulary import Vocabulary, count_items, find_case_variants
 from sparkarm.options import MiningOptions
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class FrequentItemsets:
     by_suffix: Longs  # how many itemsets end in each rank
     n_certain_rules: int  # there are at least this many rules, at any confidence
     longest: int
+    case_variants: list[list[str]] = field(default_factory=list)
 
     def __len__(self) -> int:
         return int(self.by_suffix.sum())
@@ -46,26 +48,42 @@ class FrequentItemsets:
         return self.grown.selectExpr("families")
 
     def frame(self) -> DataFrame:
-        schema = T.StructType().add("items", self.vocabulary.itemset_type).add("freq", T.LongType())
+        schema = self.vocabulary.schema("items").add("freq", T.LongType())
         listed = tasks.run(self.families, _list_itemsets, schema, self.vocabulary)
         return listed.selectExpr(
             "*", f"{support_sql(self.vocabulary.reading.n_baskets)} AS support"
         )
 
 
-def mine_itemsets(baskets: DataFrame, options: MiningOptions) -> FrequentItemsets:
-    cores = runtime.count_cores(baskets.sparkSession)
+def mine_itemsets(
+    baskets: DataFrame, options: MiningOptions, names: DataFrame | None, checks_case: bool
+) -> FrequentItemsets:
     packed = pack_baskets(baskets, options.items_column or "items")
     with runtime.Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")
         vocabulary = count_items(packed, options)
-        groups = plan_mining_groups(vocabulary, cores, options.num_groups)
-
+        if names is not None:
+            vocabulary = replace(vocabulary, labels=labels_of(vocabulary.items, names))
+        variants = find_case_variants(packed, vocabulary.reading) if checks_case else []
         logger.info("Growing the FP-trees of %s frequent items", f"{len(vocabulary):,}")
-        shards = shard_baskets(packed, vocabulary, groups)
-        growth = plan_growth(vocabulary, groups, options.max_length)
-        grown, reports = _grow_within_cap(shards, growth, options.max_results, caches)
+        return replace(grow_itemsets(packed, vocabulary, options, caches), case_variants=variants)
+
+
+def grow_itemsets(
+    packed: PackedBaskets,
+    vocabulary: Vocabulary,
+    options: MiningOptions,
+    caches: runtime.Caches,
+    keep: bool = True,
+) -> FrequentItemsets:
+    """Itemsets that are not kept can be counted, but not listed."""
+    cores = runtime.count_cores(packed.frame.sparkSession)
+    groups = plan_mining_groups(vocabulary, cores, options.num_groups)
+    shards = shard_baskets(packed, vocabulary, groups)
+    growth = plan_growth(vocabulary, groups, options.max_length)
+    grown, reports = _grow_within_cap(shards, growth, options.max_results, caches)
+    if keep:
         if not all(report.kept_all for report in reports):
             n_bytes = sum(report.n_bytes for report in reports)
             grown = caches.add(grow_and_spread(shards, growth, n_bytes))
@@ -107,4 +125,4 @@ def _grow_within_cap(
 def _list_itemsets(batches: tasks.Batches, vocabulary: Vocabulary) -> tasks.Batches:
     for families in tasks.blocks_in(batches):
         for items, freq in list_members(families, vocabulary.code_of_rank):
-            yield pa.RecordBatch.from_pydict({"items": vocabulary.decode(items), "freq": freq})
+            yield pa.RecordBatch.from_pydict(vocabulary.decode(items=items) | {"freq": freq})

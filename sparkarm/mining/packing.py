@@ -11,12 +11,13 @@ from pandas.util import hash_array
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from sparkarm.columns import find_field, quoted
+from sparkarm.columns import find_field
 from sparkarm.errors import InputError
 from sparkarm.kernels.baskets import MISSING, as_sets
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.runs import runs_of
 from sparkarm.mining import tasks
+from sparkarm.sql import quoted
 
 BLOCK_BYTES = 16 << 20
 FINGERPRINT_MODULUS = 1 << 63

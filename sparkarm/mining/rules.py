@@ -45,9 +45,7 @@ class RuleSource:
         if self._most_possible(options) > options.max_results:
             self.count_confident(options)
         vocabulary = self._itemsets.vocabulary
-        schema = T.StructType()
-        for side in ("antecedent", "consequent"):
-            schema.add(side, vocabulary.itemset_type)
+        schema = vocabulary.schema("antecedent", "consequent")
         for count in ("freq", "antecedent_freq", "consequent_freq"):
             schema.add(count, T.LongType())
         rules = tasks.run(self._with_parents, _list_rules, schema, vocabulary, _limits(options))
@@ -165,7 +163,6 @@ def _list_rules(
 ) -> tasks.Batches:
     for index in _indexes(batches, len(vocabulary)):
         for rules in list_rules(index, limits, vocabulary.code_of_rank):
-            columns = rules._asdict()
-            for side in ("antecedent", "consequent"):
-                columns[side] = vocabulary.decode(columns[side])
-            yield pa.RecordBatch.from_pydict(columns)
+            counts = rules._asdict()
+            sides = {side: counts.pop(side) for side in ("antecedent", "consequent")}
+            yield pa.RecordBatch.from_pydict(vocabulary.decode(**sides) | counts)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from sparkarm import runtime
@@ -17,6 +19,7 @@ from sparkarm.options import MiningOptions
 
 MAX_FREQUENT_ITEMS = 5_000_000
 _COUNTS_PER_TASK = 250_000
+_CASE_EXAMPLES = 5
 
 
 class Reading(NamedTuple):
@@ -42,39 +45,42 @@ class Vocabulary:
     items: pa.Array  # by code
     counts: Longs  # by rank
     code_of_rank: Ints
+    labels: pa.Array | None = None  # by code
 
     def __len__(self) -> int:
         return len(self.items)
-
-    @property
-    def itemset_type(self) -> T.ArrayType:
-        return T.ArrayType(self.item_type)
 
     def ranks_of(self, items: pa.Array) -> Ints:
         """The rank of each item, or -1 if it is not frequent."""
         by_rank = self.items.take(self.code_of_rank).cast(items.type)
         return np.array(pc.index_in(items, by_rank).fill_null(-1), np.int32)
 
-    def decode(self, codes: Ragged) -> pa.ListArray:
-        offsets = codes.offsets.astype(np.int32)
-        return pa.ListArray.from_arrays(
-            offsets, pc.take(self.items, codes.values, boundscheck=False)
+    def schema(self, *itemsets: str) -> T.StructType:
+        schema = T.StructType(
+            [T.StructField(name, T.ArrayType(self.item_type)) for name in itemsets]
         )
+        for name in itemsets if self.labels is not None else ():
+            schema.add(f"{name}_labels", T.ArrayType(T.StringType()))
+        return schema
+
+    def decode(self, **itemsets: Ragged) -> dict[str, pa.ListArray]:
+        """The columns of `schema`, from codes."""
+        spellings = {"": self.items} | ({} if self.labels is None else {"_labels": self.labels})
+        return {
+            name + suffix: pa.ListArray.from_arrays(
+                codes.offsets.astype(np.int32), pc.take(values, codes.values, boundscheck=False)
+            )
+            for suffix, values in spellings.items()
+            for name, codes in itemsets.items()
+        }
 
 
 def count_items(baskets: PackedBaskets, options: MiningOptions) -> Vocabulary:
-    reading = _take_stock(baskets)
-    _require_baskets(reading.n_baskets, options.min_baskets)
+    reading = take_stock(baskets, options.min_baskets)
     min_count = max(
         options.min_count or 1, least_count(options.min_support or 0, reading.n_baskets)
     )
-    frequent = _frequent_items(baskets, reading, min_count).sort_by("item")
-    counts = frequent["freq"].to_numpy()
-    code_of_rank = np.argsort(-counts, kind="stable").astype(np.int32)  # so ties break by value
-    items = frequent["item"].combine_chunks()
-    return Vocabulary(
-        reading, min_count, baskets.item_type, items, counts[code_of_rank], code_of_rank
-    )
+    return frequent_items(baskets, reading, min_count)
 
 
 def least_count(min_support: float, n_baskets: int) -> int:
@@ -88,7 +94,7 @@ def least_count(min_support: float, n_baskets: int) -> int:
     return count
 
 
-def _take_stock(baskets: PackedBaskets) -> Reading:
+def take_stock(baskets: PackedBaskets, min_baskets: int | None = None) -> Reading:
     [totals] = baskets.frame.selectExpr(
         "sum(n_baskets)",
         "sum(CAST(fingerprint AS decimal(20)))",
@@ -96,6 +102,7 @@ def _take_stock(baskets: PackedBaskets) -> Reading:
         "sum(n_occurrences)",
     ).collect()
     n_baskets, fingerprint, n_counts, n_occurrences = (int(total or 0) for total in totals)
+    _require_baskets(n_baskets, min_baskets)
     return Reading(n_baskets, fingerprint % FINGERPRINT_MODULUS, n_counts, n_occurrences)
 
 
@@ -109,20 +116,39 @@ def _require_baskets(n_baskets: int, min_baskets: int | None) -> None:
         )
 
 
-def _frequent_items(baskets: PackedBaskets, reading: Reading, min_count: int) -> pa.Table:
+def item_counts(baskets: PackedBaskets, reading: Reading) -> DataFrame:
     counts = baskets.frame.selectExpr("inline(arrays_zip(items, counts)) AS (item, freq)")
     if reading.n_counts <= _COUNTS_PER_TASK:
         counts = counts.coalesce(1)  # one partition needs no shuffle
-    frequent = (
-        counts.groupBy("item")
-        .agg({"freq": "sum"})
-        .toDF("item", "freq")
-        .where(f"freq >= {reading.clamped(min_count)}")
-    )
+    return counts.groupBy("item").agg({"freq": "sum"}).toDF("item", "freq")
+
+
+def frequent_items(baskets: PackedBaskets, reading: Reading, min_count: int) -> Vocabulary:
+    frequent = item_counts(baskets, reading).where(f"freq >= {reading.clamped(min_count)}")
     at_most = min(reading.n_counts, reading.n_occurrences // min_count)
     if at_most > MAX_FREQUENT_ITEMS and (n_items := frequent.count()) > MAX_FREQUENT_ITEMS:
         raise TooManyResultsError(
             f"{n_items:,} items are frequent, and the limit is {MAX_FREQUENT_ITEMS:,}. Raise "
             "`min_support` or `min_count`, or leave out items such as ids."
         )
-    return runtime.collect_arrow(frequent)
+    table = runtime.collect_arrow(frequent).sort_by("item")
+    counts, items = table["freq"].to_numpy(), table["item"].combine_chunks()
+    code_of_rank = np.argsort(-counts, kind="stable").astype(np.int32)  # so ties break by value
+    return Vocabulary(
+        reading, min_count, baskets.item_type, items, counts[code_of_rank], code_of_rank
+    )
+
+
+def find_case_variants(baskets: PackedBaskets, reading: Reading) -> list[list[str]]:
+    """The commonest few groups of items that differ only in letter case, frequent or not."""
+    if baskets.item_type != T.StringType():
+        return []
+    groups = (
+        item_counts(baskets, reading)
+        .groupBy(F.lower("item"))
+        .agg(F.expr("sort_array(collect_list(item)) AS items"), F.expr("sum(freq) AS freq"))
+        .where("size(items) > 1")
+        .orderBy(F.desc("freq"), "items")
+    )
+    first = groups.selectExpr(f"slice(items, 1, {_CASE_EXAMPLES})").take(_CASE_EXAMPLES)
+    return [items for [items] in first]

@@ -1,0 +1,91 @@
+"""The layouts whose cells name items: long, and list in all its forms."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import types as T
+
+from sparkarm.baskets.cells import find_separator, hold_baskets, is_list, split_cells
+from sparkarm.baskets.items import RowItems
+from sparkarm.baskets.roles import Roles
+from sparkarm.baskets.table import Gather, Table
+from sparkarm.baskets.text import as_mask, lists_of, members_of, tidy
+from sparkarm.errors import InputError
+from sparkarm.options import LayoutOptions
+
+
+def long_items(roles: Roles, options: LayoutOptions) -> RowItems:
+    [at] = roles.items
+    if isinstance(roles.table.fields[at].type, T.ArrayType):
+        return list_items(roles, options)
+    return RowItems(f"c{at}", [at])
+
+
+def list_items(roles: Roles, options: LayoutOptions) -> RowItems:
+    table, positions, separator = roles.table, roles.items, options.item_separator
+    types = [table.fields[at].type for at in positions]
+    item_types = {each.elementType if isinstance(each, T.ArrayType) else each for each in types}
+    if len(item_types) == 1 and not isinstance(next(iter(item_types)), T.StringType):
+        return RowItems(_concatenated(positions, types), positions)
+    if nested := [each for each in item_types if not isinstance(each, T.AtomicType | T.NullType)]:
+        raise InputError(f"An item cannot be a {nested[0].simpleString()}. Name the `columns`.")
+
+    texts = [at for at in positions if table.fields[at].is_text]
+    if texts and not separator:
+        if len(positions) == 1:
+            separator = _separator_within(table, texts[0])
+        else:
+            _refuse_whole_baskets(table, texts)
+    return RowItems.of(Gather(positions, partial(items_in, separator=separator)), {})
+
+
+def _concatenated(positions: list[int], types: list[T.DataType]) -> str:
+    if len(types) == 1 and isinstance(types[0], T.ArrayType):
+        return f"c{positions[0]}"
+    arrays = (
+        f"coalesce(c{at}, array())" if isinstance(kind, T.ArrayType) else f"array(c{at})"
+        for at, kind in zip(positions, types, strict=True)
+    )
+    return f"array_compact(concat({', '.join(arrays)}))"
+
+
+def _separator_within(table: Table, at: int) -> str:
+    cells = pa.array(table.first_values(at), pa.string())
+    delimited = cells.filter(pc.invert(is_list(cells))).to_pylist()
+    source = f'the column "{table.fields[at].name}"'
+    return find_separator(delimited, source, "item_separator", prefers_spaces=False)
+
+
+def _refuse_whole_baskets(table: Table, positions: list[int]) -> None:
+    for at, cells in zip(positions, table.sample(positions), strict=True):
+        values = tidy(cells).drop_null().to_pylist()
+        if 2 * len(values) > len(cells) and hold_baskets(values):
+            raise InputError(whole_baskets_message(table.name, table.fields[at].name))
+
+
+def whole_baskets_message(source: str, column: str) -> str:
+    return (
+        f'The cells in the column "{column}" of {source} may hold several items each. If they are '
+        "whole baskets, name the column with `items_column`. Otherwise give an `item_separator`: "
+        "the right one, or one that no item has."
+    )
+
+
+def items_in(columns: list[pa.Array], separator: str | None = None) -> pa.ListArray:
+    n_rows = len(columns[0])
+    parts = [
+        members_of(column) if pa.types.is_list(column.type) else (column, np.arange(n_rows))
+        for column in columns
+    ]
+    items = tidy(pa.concat_arrays([cells.cast(pa.string()) for cells, _ in parts]))
+    owners = np.concatenate([owners for _, owners in parts])
+    if separator:
+        items, cells = split_cells(items, separator)
+        items, owners = tidy(items), owners[cells]
+    baskets = lists_of(items, owners, n_rows)
+    if len(columns) > 1 or not columns[0].null_count:
+        return baskets
+    is_null = pa.array(as_mask(columns[0].is_null()))
+    return pa.ListArray.from_arrays(baskets.offsets, baskets.values, mask=is_null)

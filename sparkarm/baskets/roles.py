@@ -1,0 +1,123 @@
+"""What each column of a table is for, and so the layout."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pyspark.sql import types as T
+
+from sparkarm.baskets.derived import Extended
+from sparkarm.baskets.table import Table
+from sparkarm.columns import folded, has_column, split_alias
+from sparkarm.errors import InputError
+from sparkarm.options import LayoutOptions
+
+WHICH_LAYOUT = (
+    "For one row per item, give `basket` and `item`. For a whole basket in one cell, give "
+    "`items_column`. Otherwise give `layout`: onehot for a column per item, attributes for items "
+    "such as color=red, or list if every cell names an item."
+)
+
+
+class Roles(NamedTuple):
+    """Positions in a table that has the computed columns too."""
+
+    table: Table
+    layout: str
+    key: list[int]
+    kept: list[int]
+    items: list[int]
+    label: int | None
+
+
+def assign_roles(table: Table, options: LayoutOptions, label: str | None) -> Roles:
+    finder = _Finder(table, options)
+    key, kept = finder.all_of(options.basket, "basket"), finder.all_of(options.keep, "keep")
+    ignored = finder.all_of(options.ignore, "ignore")
+    label_at = finder.one(label, "labels") if label else None
+    taken = {*key, *kept, *ignored, label_at}
+    left = [at for at, field in enumerate(table.fields) if not field.is_aside and at not in taken]
+    layout = options.layout or _layout_by_schema(table, left)
+
+    if options.item:
+        items = [finder.one(options.item, "item")]
+    elif options.items_column:
+        items = [finder.one(options.items_column, "items_column")]
+    elif options.columns:
+        named = finder.all_of((name for name in options.columns if name != "*"), "columns")
+        chosen = dict.fromkeys(left + named if "*" in options.columns else named)
+        items = [at for at in chosen if at not in ignored]
+    else:
+        items = _list_columns(table, left) if layout == "list" else left
+
+    roles = Roles(finder.table, layout, key, [at for at in kept if at not in key], items, label_at)
+    _require_sound(roles)
+    return roles
+
+
+class _Finder:
+    """Finds columns by name, and adds to the table those that are expressions."""
+
+    def __init__(self, table: Table, options: LayoutOptions) -> None:
+        self.table, self._options = table, options
+        self._stored = table
+        self._computed: dict[str, int] = {}
+
+    def all_of(self, names: Iterable[str] | None, option: str) -> list[int]:
+        found = (self.one(part, option) for name in names or () for part in self._parts(name))
+        return list(dict.fromkeys(found))
+
+    def one(self, name: str, option: str) -> int:
+        aliased = None if has_column(name, self._stored.names) else split_alias(name)
+        if not aliased:
+            return self._stored.find(name, option)
+        if name not in self._computed:
+            from sparkarm.baskets.expressions import to_formula  # its SQL parser is slow to load
+
+            formula = to_formula(aliased[0], self._stored, self._options, option)
+            self._computed[name] = len(self.table.fields)
+            self.table = Extended(self.table, aliased[1], formula)
+        return self._computed[name]
+
+    def _parts(self, name: str) -> list[str]:
+        """On the command line, people write `--ignore id,date` as often as two flags."""
+        names, parts = self._stored.names, name.split(",")
+        is_several = not has_column(name, names) and all(has_column(each, names) for each in parts)
+        return parts if is_several else [name]
+
+
+def _layout_by_schema(table: Table, left: list[int]) -> str:
+    types = [table.fields[at].type for at in left]
+    if any(isinstance(each, T.ArrayType) for each in types):
+        return "list"
+    if types and all(isinstance(each, T.BooleanType) for each in types):
+        return "onehot"
+    if table.usual_layout:
+        return table.usual_layout
+    raise InputError(
+        f"{table.name} could be read in several ways. {WHICH_LAYOUT} {table.preview()}"
+    )
+
+
+def _list_columns(table: Table, left: list[int]) -> list[int]:
+    arrays = [at for at in left if isinstance(table.fields[at].type, T.ArrayType)]
+    named = [at for at in arrays or left if folded(table.fields[at].name) == "items"]
+    if len(arrays) > 1 and not named:
+        names = ", ".join(table.fields[at].name for at in arrays)
+        raise InputError(f"{table.name} has several arrays: {names}. Name one with `items_column`.")
+    return named or arrays or left
+
+
+def _require_sound(roles: Roles) -> None:
+    table = roles.table
+    if not roles.items:
+        raise InputError(f"{table.name} has no column left to make items of. {table.preview()}")
+    if roles.layout == "long" and roles.items[0] in roles.key:
+        raise InputError("`basket` and `item` must name different columns.")
+    if roles.label is not None and roles.layout != "long":
+        raise InputError("Only a table with one row per item can have its `labels` in a column.")
+    names = [table.fields[at].name.lower() for at in roles.key + roles.kept] + ["items"]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(
+            f'The baskets would have two columns named "{twice[0]}". '
+            f'Rename one, as in "{twice[0]} AS other".'
+        )

@@ -1,0 +1,121 @@
+"""Rows and columns from any source, in the form that layouts are made from.
+
+A table hands over only the columns that are asked for. It can also gather many columns into one
+array of items on the way, so that a wide table never has to become wide Spark rows.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from sparkarm.baskets.text import tidy
+from sparkarm.columns import find_column
+from sparkarm.errors import preview
+
+SAMPLE_ROWS = 2000
+
+Columns = Mapping[int, pa.Array]  # by position
+
+
+class Reason(StrEnum):
+    """Why a row gives no item."""
+
+    TITLE = "with a title or a repeated header"
+    BLANK = "blank"
+    WHERE = "left out by `where`"
+    NO_KEY = "without a basket key"
+    NO_ITEM = "without an item"
+    NO_BASKET = "with a null basket"
+
+
+class Field(NamedTuple):
+    name: str
+    type: T.DataType = T.StringType()
+    is_aside: bool = False  # it makes items only if an option names it
+    is_category: bool = False  # its values are never cut into ranges
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.type, T.StringType)
+
+
+class Gather(NamedTuple):
+    """Makes one array of text items out of the untouched cells at these positions."""
+
+    positions: Sequence[int]
+    to_items: Callable[[list[pa.Array]], pa.ListArray]
+
+
+class Request(NamedTuple):
+    """What a task takes from a table: some columns as they are, and perhaps items."""
+
+    fields: dict[int, Field]
+    gather: Gather | None
+
+    @property
+    def inputs(self) -> list[int]:
+        return sorted({*self.fields, *(self.gather.positions if self.gather else ())})
+
+    @property
+    def schema(self) -> T.StructType:
+        schema = T.StructType().add("skipped", T.StringType())
+        for at, field in self.fields.items():
+            schema.add(f"c{at}", T.StringType() if field.is_text else field.type)
+        return schema.add("items", T.ArrayType(T.StringType())) if self.gather else schema
+
+    def answer(self, columns: Columns, skipped: pa.Array) -> pa.RecordBatch:
+        arrays = [
+            tidy(columns[at]) if field.is_text else columns[at] for at, field in self.fields.items()
+        ]
+        if self.gather:
+            arrays.append(self.gather.to_items([columns[at] for at in self.gather.positions]))
+        return pa.RecordBatch.from_arrays([skipped, *arrays], self.schema.names)
+
+
+class Table(ABC):
+    name: str  # for messages
+    fields: Sequence[Field]
+    is_file = True
+    tidies = True  # or else `read` leaves text as it is, where it has nothing to gather
+    usual_layout: str | None = None  # of its format
+
+    @abstractmethod
+    def read(self, positions: Iterable[int], gather: Gather | None = None) -> DataFrame:
+        """The columns `c0`, `c1` ... with their text tidied, and `items` if they are gathered.
+
+        The column `skipped` is null, or the reason why the row is not to be used.
+        """
+
+    @abstractmethod
+    def sample(self, positions: Sequence[int]) -> list[pa.Array]:
+        """The first cells of these columns."""
+
+    def count_unread(self, n_read: int) -> int:
+        """How many rows `where` has kept from being read at all."""
+        return 0
+
+    @property
+    def names(self) -> list[str]:
+        return [field.name for field in self.fields]
+
+    def find(self, name: str, option: str) -> int:
+        return find_column(name, self.names, self.name, option)
+
+    def request(self, positions: Iterable[int], gather: Gather | None) -> Request:
+        return Request({at: self.fields[at] for at in sorted(positions)}, gather)
+
+    def first_values(self, at: int) -> list[str]:
+        """The first cells of a column of text that are not blank."""
+        values: list[str] = tidy(self.sample([at])[0]).drop_null().to_pylist()
+        return values
+
+    def preview(self) -> str:
+        positions = range(min(len(self.fields), 8))
+        rows = zip(*(cells[:2].to_pylist() for cells in self.sample(positions)), strict=True)
+        cells = (["" if cell is None else str(cell) for cell in row] for row in rows)
+        return preview(map(" | ".join, [self.names[:8], *cells]))

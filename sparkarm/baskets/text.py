@@ -1,0 +1,81 @@
+"""Arrow arrays of text, without the differences that nobody can see."""
+
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sparkarm.errors import InputError
+from sparkarm.sql import literal
+
+# What editors and exports leave around text: white space, no-break spaces and byte-order marks.
+PADDING = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+
+Mask = NDArray[np.bool_]
+
+
+def tidy(text: pa.Array) -> pa.Array:
+    """Trimmed, with composed accents and plain spaces. Blank text becomes null."""
+    if _is_ascii(text):
+        text = pc.ascii_trim_whitespace(text)
+    else:
+        _require_utf8(text)
+        text = rewritten(text, pc.invert(pc.string_is_ascii(text)), tidy_name)
+        text = pc.ascii_trim_whitespace(text)
+    is_blank = pc.equal(pc.binary_length(text), 0)
+    return pc.if_else(is_blank, None, text) if pc.any(is_blank).as_py() else text
+
+
+def trimmed(sql: str) -> str:
+    """The part of `tidy` that Spark SQL can do."""
+    return f"btrim({sql}, {literal(PADDING)})"
+
+
+def tidy_name(name: str) -> str:
+    # Not Arrow's utf8_normalize, which does not compose in older releases.
+    return unicodedata.normalize("NFC", name.strip(PADDING).replace("\u00a0", " "))
+
+
+def rewritten(text: pa.Array, chosen: pa.Array, rewrite: Callable[[str], str]) -> pa.Array:
+    """The text with `rewrite` applied where chosen, once for each distinct value."""
+    chosen = chosen.fill_null(False)
+    encoded = text.filter(chosen).dictionary_encode()
+    distinct = pa.array(map(rewrite, encoded.dictionary.to_pylist()), text.type)
+    return pc.replace_with_mask(text, chosen, distinct.take(encoded.indices))
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return mask
+
+
+def lists_of(values: pa.Array, owners: NDArray[np.integer], n_rows: int) -> pa.ListArray:
+    """The values that are not null, each in the row that owns it."""
+    if values.null_count:
+        values, owners = values.drop_null(), owners[as_mask(values.is_valid())]
+    if (owners[1:] < owners[:-1]).any():
+        values = values.take(np.argsort(owners, kind="stable"))
+    offsets = np.zeros(n_rows + 1, np.int32)
+    np.cumsum(np.bincount(owners, minlength=n_rows), out=offsets[1:])
+    return pa.ListArray.from_arrays(offsets, values)
+
+
+def members_of(lists: pa.ListArray) -> tuple[pa.Array, NDArray[np.integer]]:
+    """The values of all lists, and the row that owns each."""
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    return lists.flatten(), np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
+
+
+def _is_ascii(text: pa.Array) -> bool:
+    characters = text.buffers()[2]
+    return not characters or bool(np.frombuffer(characters, np.uint8).max() < 128)
+
+
+def _require_utf8(text: pa.Array) -> None:
+    try:
+        text.validate(full=True)
+    except pa.ArrowInvalid:
+        raise InputError("Some text is not valid UTF-8. Read the source in its encoding.") from None

@@ -1,0 +1,50 @@
+"""The job behind `sparkarm profile`."""
+
+from bisect import bisect_left
+from itertools import accumulate
+
+from sparkarm.baskets.origin import Origin
+from sparkarm.cli import display
+from sparkarm.cli.reading import opened_input
+from sparkarm.cli.settings import Settings, as_flags
+from sparkarm.mining.profile import Profile, Rung, profile_baskets
+from sparkarm.options import ProfileOptions
+from sparkarm.options.kinds import plain_number
+
+
+def run_profile(settings: Settings, options: ProfileOptions) -> None:
+    with opened_input(settings) as (source, baskets, tally):
+        origin = Origin.of(baskets.schema["items"])
+        profile = profile_baskets(baskets, origin.names(source.spark), options)
+        rows = tally.observed()
+
+    display.print_counts(
+        ("Rows", rows.n_rows, str(rows)),
+        ("Baskets", profile.n_baskets, _sizes(profile)),
+        ("Items", profile.n_items, ""),
+    )
+    if profile.top_items:
+        top = ([item, n, f"{n / profile.n_baskets:.4g}"] for item, n in profile.top_items)
+        display.print_table("Commonest items", ["item"], ["freq", "support"], top)
+    if profile.ladder:
+        figures = ["min_support", "min_count", "items", "itemsets", "longest"]
+        display.print_table("What each support finds", [], figures, map(_cells, profile.ladder))
+    display.print_input_notes(origin.edges, profile.case_variants)
+
+
+def _sizes(profile: Profile) -> str:
+    by_size, n_baskets = profile.baskets_by_size, profile.n_baskets
+    sizes, n_up_to = list(by_size), list(accumulate(by_size.values()))
+    median, most = (sizes[bisect_left(n_up_to, share * n_baskets)] for share in (0.5, 0.99))
+    mean = sum(size * n for size, n in by_size.items()) / n_baskets
+    return (
+        f"of {sizes[0]:,} to {sizes[-1]:,} items: mean {mean:.1f}, median {median:,}, "
+        f"99% up to {most:,}; {by_size.get(0, 0) + by_size.get(1, 0):,} with fewer than two"
+    )
+
+
+def _cells(rung: Rung) -> list[object]:
+    support = plain_number(rung.min_support)
+    if rung.stopped_by:
+        return [support, rung.min_count, "", as_flags(rung.stopped_by), ""]
+    return [support, rung.min_count, rung.n_items, rung.n_itemsets, rung.longest]

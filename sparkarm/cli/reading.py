@@ -1,0 +1,40 @@
+"""How every command starts: Spark, and the baskets with an account of their rows."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame
+
+from sparkarm.baskets.tally import Tally
+from sparkarm.cli import display
+from sparkarm.cli.session import spark_session
+from sparkarm.cli.settings import Settings
+from sparkarm.errors import TooFewBasketsError
+from sparkarm.failures import explained
+from sparkarm.io.read import baskets_in
+from sparkarm.io.source import Source, find_source
+
+logger = logging.getLogger(__name__)
+
+
+class Input(NamedTuple):
+    source: Source
+    baskets: DataFrame
+    tally: Tally
+
+
+@contextmanager
+def opened_input(settings: Settings, writes_tables: bool = False) -> Iterator[Input]:
+    names_a_table = settings.read.format == "table"
+    with display.showing_stages():
+        logger.info("Starting Spark")
+        with spark_session(settings.session, names_a_table, writes_tables) as spark, explained():
+            logger.info("Looking at the input")
+            source, tally = find_source(spark, settings.input, settings.read.format), Tally()
+            baskets = baskets_in(source, settings.read, tally)
+            try:
+                yield Input(source, baskets, tally)
+            except TooFewBasketsError as error:
+                raise TooFewBasketsError(f"{error} Its rows: {tally.counted()}.") from None

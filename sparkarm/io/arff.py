@@ -1,0 +1,111 @@
+"""Weka's ARFF, dense and sparse."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkarm.baskets.cells import QUOTED, tokens, unquoted
+from sparkarm.baskets.table import Field
+from sparkarm.baskets.text import as_mask, tidy_name
+from sparkarm.errors import InputError, preview, shown
+from sparkarm.io.lines import Lines, Part, lines_in
+from sparkarm.io.text_table import Rows, TextTable
+
+MAX_HEADER_LINES = 500_000
+
+_TOKEN = rf"""[\s,]+|%.*|({QUOTED}|[{{}}"']|[^\s,{{}}%]+)"""
+_MISSING = pa.array(["?"])
+_CELLS_AT_ONCE = 16_000_000
+
+
+class _Arff(NamedTuple):
+    fields: list[Field]
+    omitted: list[str | None]  # what a sparse row means by leaving an attribute out
+
+    def parse(self, part: Part, positions: Sequence[int]) -> Iterator[Rows]:
+        declared = []
+        for chunk in part.chunks:
+            lines = pc.utf8_trim_whitespace(lines_in(chunk))
+            is_blank = as_mask(pc.equal(lines, ""))
+            is_heading = as_mask(pc.match_substring_regex(lines, "^[@%]"))
+            declared += _declarations(lines.filter(is_heading))
+            lines = lines.filter(~(is_blank | is_heading))
+            if part.is_start and len(lines) and declared != list(zip(*self, strict=True)):
+                raise InputError(f"The attributes of {part.file} differ from the other files'.")
+            step = max(1, _CELLS_AT_ONCE // len(self.fields))
+            for start in range(0, max(1, len(lines)), step):
+                some = lines[start : start + step]
+                yield Rows(len(some), self._columns(some, positions, part.file), {})
+
+    def _columns(self, lines: pa.Array, positions: Sequence[int], file: str) -> dict[int, pa.Array]:
+        found, owners = tokens(lines, _TOKEN)
+        lengths = np.bincount(owners, minlength=len(lines))
+        places = np.arange(len(found)) - (np.cumsum(lengths) - lengths)[owners]
+        is_sparse = as_mask(pc.starts_with(lines, "{"))
+        # A sparse row is a brace, pairs of an index and a value, and a brace.
+        is_end = is_sparse[owners] & ((places == 0) | (places == lengths[owners] - 1))
+        is_index = is_sparse[owners] & (places % 2 == 1) & ~is_end
+        is_value = ~(is_end | is_index)
+
+        width, indices = len(self.fields), found.filter(is_index)
+        is_mark = as_mask(pc.is_in(found, pa.array(list("{}\"'"))))
+        is_index_ok = as_mask(pc.match_substring_regex(indices, r"^\d{1,9}$"))
+        is_wrong = np.where(is_sparse, lengths % 2 == 1, lengths != width)
+        is_wrong[owners[is_mark != is_end]] = True
+        is_wrong[owners[is_index][~is_index_ok]] = True
+        if not is_wrong.any():
+            places[np.flatnonzero(is_index) + 1] = indices.cast(pa.int64()).to_numpy()
+            is_wrong[owners[is_value & (places >= width)]] = True
+        if is_wrong.any():
+            raise InputError(
+                f"The row {shown(lines[is_wrong.argmax()])} does not fit the {width} attributes of "
+                f"{file}. A value with spaces needs quotes, and a row cannot have a weight."
+            )
+
+        values = pa.concat_arrays([pa.array(self.omitted, pa.string()), unquoted(found, _MISSING)])
+        picks = np.repeat(np.arange(width, dtype=np.int32)[:, None], len(lines), axis=1)
+        picks[places[is_value], owners[is_value]] = width + np.flatnonzero(is_value)
+        return {at: values.take(picks[at]) for at in positions}
+
+
+def arff_table(lines: Lines) -> TextTable:
+    n_lines = len(lines.first_lines)
+    while not any(re.match(r"(?i)\s*@data\b", line) for line in lines.first_lines):
+        if len(lines.first_lines) < n_lines or n_lines >= MAX_HEADER_LINES:
+            raise InputError(
+                f"{lines.name} has no line @data in its first {len(lines.first_lines):,} lines, so "
+                f"it is not ARFF. {preview(lines.first_lines)}"
+            )
+        lines.take_sample(n_lines := min(16 * n_lines, MAX_HEADER_LINES))
+    declared = _declarations(pa.array(lines.first_lines))
+    if not declared:
+        raise InputError(f"{lines.name} declares no @attribute.")
+    fields, omitted = zip(*declared, strict=True)
+    return TextTable(lines, _Arff(list(fields), list(omitted)), usual_layout="attributes")
+
+
+def _declarations(lines: pa.Array) -> list[tuple[Field, str | None]]:
+    lines = lines.filter(pc.match_substring_regex(lines, r"(?i)^\s*@attribute\s"))
+    found, owners = tokens(lines, _TOKEN)
+    words = np.array(unquoted(found, pa.array([], pa.string())).to_pylist(), object)
+    by_line = np.split(words, np.flatnonzero(np.diff(owners)) + 1) if len(words) else []
+    return [_declaration(*line[1:]) for line in by_line]
+
+
+def _declaration(
+    name: str = "", kind: str = "", first: str = "", *_: str
+) -> tuple[Field, str | None]:
+    if kind == "{":
+        return Field(tidy_name(name), is_category=True), first
+    if kind.lower() in ("numeric", "real", "integer"):
+        return Field(tidy_name(name)), "0"
+    if kind.lower() in ("string", "date"):
+        return Field(tidy_name(name), is_category=True), None
+    raise InputError(
+        f"The attribute {shown(name)} has the type {shown(kind)}, which cannot be read. "
+        "A name with spaces needs quotes."
+    )

@@ -1,0 +1,116 @@
+"""Itemsets, rules and a manifest, in a folder or as tables, replaced whole or not at all.
+
+A result is written to a staging folder inside the target, and then swapped in. The old manifest is
+the first thing to leave and the new one the last to arrive, so a manifest means a complete result.
+"""
+
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from sparkarm.errors import OutputError
+from sparkarm.io.catalog import Tables
+from sparkarm.io.export import write_csv, write_jsonl
+from sparkarm.io.manifest import MANIFEST, Manifest, read_manifest
+from sparkarm.io.output import Output
+from sparkarm.io.storage import Location
+from sparkarm.options import OutputOptions
+
+_STAGING = "_sparkarm_staging_"
+_PREVIOUS = "_sparkarm_previous"
+_ARRIVING = "arriving"  # a note in that folder, of the entries that are now new ones
+
+
+class ResultFolder(Output):
+    def __init__(self, spark: SparkSession, options: OutputOptions) -> None:
+        super().__init__(options)
+        self._format = options.output_format or "parquet"
+        with self._writing():
+            kind = Tables if self._format == "table" else Location
+            self._folder: Any = kind.of(spark, str(options.output))
+            self._previous = self._folder / _PREVIOUS
+
+    def check(self, input_files: Iterable[str]) -> None:
+        with self._writing():
+            self._refuse_to_hold(self._folder, input_files)
+            self._replaceable_result()
+
+    def write(self, itemsets: DataFrame, rules: DataFrame, manifest: Manifest) -> None:
+        with self._writing():
+            old = self._replaceable_result()
+            for table, n_rows in manifest.counts.sizes.items():
+                if old and old.counts.sizes[table] and not n_rows:
+                    self._refuse_to_empty(table)
+                if self._format == "csv":
+                    self._require_room(table, n_rows)
+            staging = self._folder / f"{_STAGING}{uuid.uuid4().hex}"
+            try:
+                # First, so that its absence shows if another run cleared the staging folder away.
+                (staging / "pending.json").write_bytes(manifest.to_json())
+                for name, frame in zip(_entries(self._format), (itemsets, rules), strict=True):
+                    self._export(frame, staging, name)
+                self._swap_in(staging, self._replaceable_result())  # writing took time
+            finally:
+                with suppress(Exception):  # what this leaves undone, the next run does
+                    self._settle_swap()
+                    staging.delete()
+
+    def _export(self, frame: DataFrame, staging: Any, name: str) -> None:
+        if self._format == "table":
+            (staging / name).write_rows(frame)
+        elif self._format == "csv":
+            write_csv(frame, staging / name, staging / f"{name}_parts", self._options.sort_by)
+        elif self._format == "jsonl":
+            write_jsonl(frame, staging / name)
+        else:
+            frame.write.parquet(str(staging / name))
+
+    def _replaceable_result(self) -> Manifest | None:
+        """The result that is there and may be replaced, if there is one."""
+        if not self._folder.exists():
+            return None
+        if not self._folder.is_folder():
+            raise OutputError(f"{self._name} is a file. `output` takes a folder.")
+        self._settle_swap()
+        names = {name for name in self._folder.names() if not name.startswith(_STAGING)}
+        if not names:
+            return None
+        old = read_manifest((self._folder / MANIFEST).read_bytes()) if MANIFEST in names else None
+        in_the_way = names.intersection(_entries(self._format))
+        self._require_replaceable(bool(old and in_the_way <= set(_entries(old.output_format))))
+        return old
+
+    def _swap_in(self, staging: Any, old: Manifest | None) -> None:
+        self._previous.make_folder()
+        for name in (MANIFEST, *_entries(old.output_format)) if old else ():
+            if (self._folder / name).exists():
+                (self._folder / name).move_to(self._previous / name)
+        (self._previous / _ARRIVING).write_bytes(" ".join(_entries(self._format)).encode())
+        for name in _entries(self._format):
+            (staging / name).move_to(self._folder / name)
+        (staging / "pending.json").move_to(self._folder / MANIFEST)
+        for name in self._folder.names():
+            if name.startswith(_STAGING):  # ours, and those of runs that were killed
+                with suppress(OSError):
+                    (self._folder / name).delete()
+
+    def _settle_swap(self) -> None:
+        """End a swap at whatever step it stopped: keep a complete result, or bring the old back."""
+        if not self._previous.exists():
+            return
+        if not (self._folder / MANIFEST).exists():
+            if (note := self._previous / _ARRIVING).exists():
+                for name in note.read_bytes().decode().split():
+                    (self._folder / name).delete()
+                note.delete()
+            for name in (*_entries("parquet"), *_entries("csv"), MANIFEST):
+                if name in self._previous.names():
+                    (self._previous / name).move_to(self._folder / name)
+        self._previous.delete()
+
+
+def _entries(output_format: str) -> tuple[str, str]:
+    return ("itemsets.csv", "rules.csv") if output_format == "csv" else ("itemsets", "rules")

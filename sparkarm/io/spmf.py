@@ -1,0 +1,57 @@
+"""The text of the SPMF library: numbers between spaces, with remarks and perhaps item names."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import pyarrow.compute as pc
+from pyspark.sql import types as T
+
+from sparkarm.baskets.cells import SPACES, split_plain
+from sparkarm.baskets.table import Field, Reason
+from sparkarm.baskets.text import as_mask
+from sparkarm.io.lines import Lines, Part, lines_in
+from sparkarm.io.text_table import Rows, TextTable
+
+_REMARK = r"^\s*[@#%]"
+# Utilities follow a colon. In a sequence, -1 ends a step and -2 the whole; <3> is a time.
+_NO_ITEM = r":.*|-[12]\b|<\d+>"
+_ITEM_NAME = r"^@ITEM=(?P<code>\d+)=(?P<name>.*)"
+
+
+class _Baskets:
+    fields = (Field("items", T.ArrayType(T.StringType())),)
+
+    def parse(self, part: Part, positions: Sequence[int]) -> Iterator[Rows]:
+        for lines in map(lines_in, part.chunks):
+            is_remark = as_mask(pc.match_substring_regex(lines, _REMARK))
+            is_blank = as_mask(pc.equal(pc.utf8_trim_whitespace(lines), ""))
+            items = pc.replace_substring_regex(lines.filter(~(is_remark | is_blank)), _NO_ITEM, "")
+            n_skipped = {Reason.TITLE: is_remark.sum(), Reason.BLANK: is_blank.sum()}
+            yield Rows(len(items), {0: split_plain(items, SPACES)}, n_skipped)
+
+
+class _Names:
+    fields = (Field("code"), Field("name"))
+
+    def parse(self, part: Part, positions: Sequence[int]) -> Iterator[Rows]:
+        for lines in map(lines_in, part.chunks):
+            pairs = pc.extract_regex(lines, _ITEM_NAME).drop_null()
+            yield Rows(len(pairs), dict(enumerate(pairs.flatten())), {})
+
+
+def is_spmf(lines: list[str]) -> bool:
+    """Plain lines of numbers are SPMF too, but need nothing of this."""
+    body = [line.strip() for line in lines if line.strip() and not re.match(_REMARK, line)]
+    if not body:
+        return any(re.match(_ITEM_NAME, line) for line in lines)
+    return all(re.fullmatch(r"[-\d\s:.<>]+", line) for line in body) and (
+        any(re.match(_REMARK, line) for line in lines)
+        or all(line.endswith(" -2") for line in body)
+        or all(re.fullmatch(r"[\d\s]+:[^:]+:[^:]+", line) for line in body)
+    )
+
+
+def spmf_tables(lines: Lines) -> tuple[TextTable, TextTable | None]:
+    """The baskets, and the names of their items if the file has any."""
+    has_names = any(re.match(_ITEM_NAME, line) for line in lines.first_lines)
+    return TextTable(lines, _Baskets()), TextTable(lines, _Names()) if has_names else None

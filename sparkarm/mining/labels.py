@@ -1,0 +1,34 @@
+"""The names of the frequent items."""
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from sparkarm import runtime
+
+
+def labels_of(items: pa.Array, names: DataFrame) -> pa.Array:
+    """The commonest `label` of each `item`, or the item itself. Items that share one show both."""
+    if not len(items):
+        return pa.array([], pa.string())
+    numbered = pa.table({"place": pa.array(range(len(items))), "item": items})
+    wanted = runtime.frame_of_arrow(names.sparkSession, numbered)
+    code = f"try_cast(item AS {wanted.schema['item'].dataType.simpleString()}) AS item"
+    commonest = (
+        names.where("label IS NOT NULL")
+        .selectExpr(code, "label", "n")
+        .groupBy("item", "label")
+        .agg(F.sum("n").alias("n"))
+        .groupBy("item")
+        .agg(F.expr("min_by(label, (-n, label)) AS label"))
+    )
+    labels = (
+        wanted.join(commonest, "item", "left")
+        .selectExpr("place", "string(item) AS code", "coalesce(label, string(item)) AS label")
+        .selectExpr(
+            "place",
+            "if(count(*) OVER (PARTITION BY label) > 1 AND label != code, "
+            "concat(label, ' (', code, ')'), label) AS label",
+        )
+    )
+    return runtime.collect_arrow(labels).sort_by("place")["label"].combine_chunks()

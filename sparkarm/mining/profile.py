@@ -1,0 +1,110 @@
+"""What a set of baskets is like, and what different supports would find in it."""
+
+import logging
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from sparkarm import runtime
+from sparkarm.errors import TooManyResultsError
+from sparkarm.mining import tasks
+from sparkarm.mining.itemsets import grow_itemsets
+from sparkarm.mining.labels import labels_of
+from sparkarm.mining.packing import PackedBaskets, pack_baskets, read_blocks
+from sparkarm.mining.vocabulary import (
+    Reading,
+    find_case_variants,
+    frequent_items,
+    item_counts,
+    least_count,
+    take_stock,
+)
+from sparkarm.options import MiningOptions, ProfileOptions
+
+logger = logging.getLogger(__name__)
+
+_SUPPORTS = (
+    0.9,
+    0.7,
+    *(float(f"{digit}e-{place}") for place in range(1, 10) for digit in (5, 2, 1)),
+)
+
+
+class Rung(NamedTuple):
+    min_support: float
+    min_count: int
+    n_items: int | None = None
+    n_itemsets: int | None = None
+    longest: int | None = None
+    stopped_by: str | None = None  # why it has no counts
+
+
+class Profile(NamedTuple):
+    n_baskets: int
+    n_items: int
+    baskets_by_size: dict[int, int]
+    top_items: list[tuple[str, int]]
+    case_variants: list[list[str]]
+    ladder: list[Rung]
+
+
+def profile_baskets(
+    baskets: DataFrame, names: DataFrame | None, options: ProfileOptions
+) -> Profile:
+    packed = pack_baskets(baskets, "items")
+    with runtime.Caches() as caches:
+        caches.add(packed.frame)
+        logger.info("Reading baskets and counting items")
+        reading = take_stock(packed)
+        counts = caches.add(item_counts(packed, reading))
+        top = runtime.collect_arrow(counts.orderBy(F.desc("freq"), "item").limit(options.top or 1))
+        items, freqs = top["item"].combine_chunks(), top["freq"].to_pylist()
+        shown = (items if names is None else labels_of(items, names)).to_pylist()
+        return Profile(
+            reading.n_baskets,
+            counts.count(),
+            _count_sizes(packed),
+            list(zip(map(str, shown), freqs, strict=True))[: options.top],
+            find_case_variants(packed, reading),
+            list(_descend(packed, reading, max(freqs, default=0), options)),
+        )
+
+
+def _count_sizes(packed: PackedBaskets) -> dict[int, int]:
+    by_block = tasks.run(packed.blocks, _sizes, "size long, n long")
+    return {size: n for size, n in sorted(by_block.groupBy("size").sum("n").collect())}  # noqa: C416
+
+
+def _sizes(batches: tasks.Batches) -> tasks.Batches:
+    for block in read_blocks(batches):
+        sizes, counts = np.unique(block.baskets.lengths, return_counts=True)
+        yield pa.RecordBatch.from_pydict({"size": sizes, "n": counts})
+
+
+def _descend(
+    packed: PackedBaskets, reading: Reading, highest_count: int, options: ProfileOptions
+) -> Iterator[Rung]:
+    """From the first support that any item reaches, down to where counting has to stop."""
+    spark, deadline = packed.frame.sparkSession, time.monotonic() + options.time_limit
+    supports = {least_count(each, reading.n_baskets): each for each in reversed(_SUPPORTS)}
+    for min_count, min_support in reversed(supports.items()):
+        if not min(2, highest_count) <= min_count <= highest_count:
+            continue
+        logger.info("Counting the itemsets at a support of %s", min_support)
+        mining = MiningOptions(min_count=min_count, max_length=options.max_length)
+        try:
+            with runtime.cancelled_at(deadline, spark), runtime.Caches() as caches:
+                vocabulary = frequent_items(packed, reading, min_count)
+                itemsets = grow_itemsets(packed, vocabulary, mining, caches, keep=False)
+        except TimeoutError:
+            yield Rung(min_support, min_count, stopped_by="not counted within `time_limit`")
+            return
+        except TooManyResultsError:
+            yield Rung(min_support, min_count, stopped_by="more than `max_results` allows")
+            return
+        yield Rung(min_support, min_count, len(vocabulary), len(itemsets), itemsets.longest)

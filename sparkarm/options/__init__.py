@@ -1,0 +1,20 @@
+"""Every option, declared, checked and described once: as keyword, flag and TOML key alike."""
+
+from sparkarm.options.declaration import Options, reject_unknown, takes
+from sparkarm.options.jobs import MEASURES, OutputOptions, ProfileOptions, SessionOptions
+from sparkarm.options.mining import MiningOptions, RuleOptions
+from sparkarm.options.reading import LayoutOptions, ReadOptions
+
+__all__ = [
+    "MEASURES",
+    "LayoutOptions",
+    "MiningOptions",
+    "Options",
+    "OutputOptions",
+    "ProfileOptions",
+    "ReadOptions",
+    "RuleOptions",
+    "SessionOptions",
+    "reject_unknown",
+    "takes",
+]

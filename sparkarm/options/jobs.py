@@ -1,0 +1,56 @@
+"""The options that only commands have."""
+
+from dataclasses import dataclass
+
+from sparkarm.errors import OptionError
+from sparkarm.options.declaration import Options, option
+from sparkarm.options.kinds import COUNT, PATH, RATIO, SIZE, SWITCH, TEXT, one_of
+
+MEASURES = ("support", "confidence", "lift", "leverage", "conviction")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(Options):
+    output: str | None = option(
+        PATH,
+        "Where to write itemsets, rules and a manifest: a folder, or how the names of tables "
+        "begin. A name that ends in .csv is one file of rules.",
+    )
+    output_format: str | None = option(
+        one_of("parquet", "jsonl", "csv", "table"),
+        "parquet, jsonl, csv (for spreadsheets) or table (in the catalog). Default: parquet.",
+    )
+    overwrite: bool = option(SWITCH, "Replace an earlier result there.", default=False)
+    allow_empty: bool = option(
+        SWITCH, "Let an empty result replace one that is not empty.", default=False
+    )
+    top: int = option(SIZE, "How many rules to print.", default=10)
+    sort_by: str = option(
+        one_of(*MEASURES), "The measure that orders printed rules, and a CSV file.", default="lift"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.output_format and not self.output:
+            raise OptionError("`output_format` needs an `output` to write to.")
+
+    @property
+    def is_one_file(self) -> bool:
+        return self.output_format in (None, "csv") and str(self.output).lower().endswith(".csv")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfileOptions(Options):
+    top: int = option(SIZE, "How many of the commonest items to print.", default=10)
+    time_limit: float = option(
+        RATIO, "Seconds to spend on counting itemsets, once the input is read.", default=30
+    )
+    max_length: int | None = option(COUNT, "The most items in an itemset. Default: any.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionOptions(Options):
+    master: str | None = option(
+        TEXT, "The Spark master. Default: as submitted or configured, else all local cores."
+    )
+    verbose: bool = option(SWITCH, "Show Spark's log, and tracebacks.", default=False)

@@ -1,0 +1,109 @@
+"""The kinds of value that options take."""
+
+import codecs
+import math
+import os
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+Edges = dict[str, list[float]]
+
+
+class Kind(NamedTuple):
+    """The values that an option takes."""
+
+    wanted: str
+    accepts: Callable[[Any], bool]
+    convert: Callable[[Any], Any]
+    flag: Any = None  # what a flag takes, where that is not the option's own type
+
+
+def _number(wanted: str, base: type, within: Callable[[Any], bool]) -> Kind:
+    return Kind(
+        wanted,
+        lambda value: isinstance(value, base) and not isinstance(value, bool) and within(value),
+        int if base is Integral else float,
+    )
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and value != ""
+
+
+def _names(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
+
+
+def _converting(wanted: str, convert: Callable[[Any], Any], flag: Any = None) -> Kind:
+    """Whatever `convert` can make sense of."""
+
+    def accepts(value: Any) -> bool:
+        try:
+            convert(value)
+        except (ValueError, TypeError, LookupError):
+            return False
+        return True
+
+    return Kind(wanted, accepts, convert, flag)
+
+
+def _encoding(name: str) -> str:
+    "".encode(name)  # refuses codecs such as "zip", which are not for text
+    return codecs.lookup(name).name
+
+
+def _edges(value: Any) -> Edges:
+    if not isinstance(value, Mapping):
+        pairs = (str.rsplit(spelled, "=", 1) for spelled in _names(value))
+        value = {name: cuts.split(",") if cuts else [] for name, cuts in pairs}
+    if any(isinstance(cuts, str) for cuts in value.values()):
+        raise TypeError
+    edges = {str(name): [float(cut) for cut in cuts] for name, cuts in value.items()}
+    if any(cuts != sorted(set(cuts)) for cuts in edges.values()):
+        raise ValueError
+    return {name: list(filter(math.isfinite, cuts)) for name, cuts in edges.items()}
+
+
+def plain_number(number: float) -> str:
+    """Without an exponent or a final .0, as an edge is written."""
+    return f"{Decimal(repr(number)).normalize():f}"
+
+
+def one_of(*choices: str) -> Kind:
+    return Kind("one of " + ", ".join(choices), lambda value: value in choices, str)
+
+
+COUNT = _number("a whole number, 1 or more", Integral, lambda value: value >= 1)
+SIZE = _number("a whole number, 0 or more", Integral, lambda value: value >= 0)
+BINS = _number("a whole number from 2 to 1000", Integral, lambda value: 2 <= value <= 1000)
+SUPPORT = _number("a share above 0 and at most 1 (0.01 is 1%)", Real, lambda value: 0 < value <= 1)
+SHARE = _number("a share from 0 to 1", Real, lambda value: 0 <= value <= 1)
+RATIO = _number("a number, 0 or more", Real, lambda value: 0 <= value < math.inf)
+SWITCH = Kind("true or false", lambda value: isinstance(value, bool), bool)
+TEXT = Kind("text that is not empty", _is_text, str)
+PATH = Kind(
+    "a path", lambda value: _is_text(value) or isinstance(value, os.PathLike), os.path.expanduser
+)
+NAMES = Kind(
+    "a column name or a list of them",
+    lambda value: bool(_names(value)) and all(map(_is_text, _names(value))),
+    _names,
+    list[str],
+)
+SEPARATOR = Kind(
+    r"one character, or \t for a tab",
+    lambda value: value == r"\t" or (_is_text(value) and len(value) == 1 and value not in '"\r\n'),
+    lambda value: value.replace(r"\t", "\t"),
+)
+ENCODING = _converting("an encoding such as cp1252, utf-16 or shift_jis", _encoding)
+EDGES = _converting(
+    'rising numbers for each column, as "age=18,40,65" or {"age": [18, 40, 65]}', _edges, list[str]
+)
+LABELS = Kind(
+    "a column, a path, a table's name or a DataFrame",
+    lambda value: PATH.accepts(value) or hasattr(type(value), "dtypes"),
+    lambda value: PATH.convert(value) if PATH.accepts(value) else value,
+    str,
+)
