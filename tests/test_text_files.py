@@ -105,6 +105,18 @@ class TestTable:
         assert "`header` false" in refusal(content, **options)
         assert read(content, **options, header=False) == baskets
 
+    def test_a_row_of_totals_must_be_settled(self, read, refusal):
+        content, options = "id,tea\na,1\nTotal,1\n", {"layout": "onehot", "ignore": "id"}
+        assert 'The row "Total,1"' in refusal(content, **options)
+        assert len(read(content, **options, skip_totals=True)) == 1
+        assert len(read(content, **options, skip_totals=False)) == 2
+
+    @pytest.mark.parametrize(
+        ("content", "layout"), [(RAGGED, "list"), ("x,y\nb,c\nd,c\nb,e\n", "attributes")]
+    )
+    def test_a_value_that_is_named_as_a_column_makes_no_header(self, refusal, content, layout):
+        assert 'no column "d"' in refusal(content, layout=layout, ignore="d")
+
     @pytest.mark.parametrize("row", ["6,2,salt, fine", "6,2"])
     def test_a_row_of_another_width(self, refusal, row):
         assert f'has 3 columns, but not in the row "{row}' in refusal(f"{LONG}{row}\n", **COLUMNS)

@@ -77,6 +77,10 @@ def test_a_decimal_comma_is_told_by_the_column_or_by_an_option(kept):
     rows, columns = [("a", "1,234"), ("b", "€ 5")], ["item", "price"]
     assert kept("price > 2", [*rows, ("c", "0,85")], columns) == "b"
     assert kept("price > 2", rows, columns, decimal=".") == "ab"
+    assert kept("n > 999", [("a", "1.200", "0,5"), ("b", "950", "1")], ["item", "n", "kg"]) == "a"
+    assert kept("n > 2", [("a", "1.200"), ("b", "9.500")], ["item", "n"]) == "b"
+    with pytest.raises(sparkarm.InputError, match="decimal point or group"):
+        kept("n > 999", [("a", "1.200"), ("b", "950")], ["item", "n"])
     with pytest.raises(sparkarm.InputError, match=r'holds "1,234".*`decimal`'):
         kept("price > 2", rows, columns)
 

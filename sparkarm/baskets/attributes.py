@@ -27,17 +27,16 @@ def attribute_items(roles: Roles, options: LayoutOptions) -> RowItems:
     _require_attributes(list(fields.values()), table.name)
     edges = _given_edges(fields, options, table.name)
 
-    texts = [at for at, field in fields.items() if field.is_text]
-    texts = [at for at in texts if edges.get(at, not fields[at].is_category)]
-    samples = dict(zip(texts, table.sample(texts) if texts else [], strict=True))
     quantities, marks = {}, {}
+    texts = [
+        at for at in fields if fields[at].is_text and edges.get(at, not fields[at].is_category)
+    ]
+    for at, values in zip(texts, table.sample(texts), strict=True):
+        if numbers.share_of_numbers(values) > 0.5:
+            marks[at] = options.decimal or numbers.find_decimal_mark(table, at, values)
+            quantities[at] = Quantity.in_text(f"c{at}", marks[at])
     for at, field in fields.items():
-        if at in samples:
-            values = tidy(samples[at]).drop_null().to_pylist()
-            marks[at] = options.decimal or numbers.find_decimal_mark(values)
-            if numbers.share_of_numbers(values) > 0.5:
-                quantities[at] = Quantity.in_text(f"c{at}", marks[at])
-        elif isinstance(field.type, T.NumericType):
+        if isinstance(field.type, T.NumericType):
             quantities[at] = Quantity(_double(at, field))
     unknown = {at: quantity for at, quantity in quantities.items() if at not in edges}
     edges |= find_edges(table, unknown, options)
@@ -45,7 +44,7 @@ def attribute_items(roles: Roles, options: LayoutOptions) -> RowItems:
     prefixes = {at: f"{tidy_name(field.name)}=" for at, field in fields.items()}
     words = {at: prefixes.pop(at) for at in fields if fields[at].is_text and not edges.get(at)}
     computed = {
-        at: _item(at, fields[at], prefix, edges.get(at), marks.get(at))
+        at: _item(at, fields[at], prefix, edges.get(at), marks.get(at, options.decimal))
         for at, prefix in prefixes.items()
     }
     gather = Gather(list(words), partial(_items_in, prefixes=list(words.values())))

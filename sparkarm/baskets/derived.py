@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sparkarm.baskets.frame_table import FrameTable, answered, first_cells
@@ -31,7 +30,7 @@ class _Derived(Table):
         self.name, self.fields, self.is_file = source.name, source.fields, source.is_file
         self.tidies, self.usual_layout = source.tidies, source.usual_layout
 
-    def sample(self, positions: Sequence[int]) -> list[pa.Array]:
+    def sample(self, positions: Sequence[int]) -> list[list[str]]:
         return self._source.sample(positions)
 
     def count_unread(self, n_read: int) -> int:
@@ -67,7 +66,7 @@ class Extended(_Derived):
         rows = self._rows(request.fields, gather)
         return rows.selectExpr(*request.schema.names)
 
-    def sample(self, positions: Sequence[int]) -> list[pa.Array]:
+    def sample(self, positions: Sequence[int]) -> list[list[str]]:
         if self._at not in positions:
             return super().sample(positions)
         return first_cells(self._rows(positions).where("skipped IS NULL"), positions)

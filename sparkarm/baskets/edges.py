@@ -7,6 +7,7 @@ from decimal import ROUND_FLOOR, Decimal
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame, Row
+from pyspark.sql import functions as F
 
 from sparkarm import runtime
 from sparkarm.baskets import numbers
@@ -63,14 +64,15 @@ def _count_values(table: Table, quantities: Mapping[int, Quantity]) -> DataFrame
 
 
 def _summaries(counts: DataFrame) -> list[Row]:
-    return counts.sparkSession.sql(
-        """SELECT at, min(number) AS low, max(number) AS high, count(number) AS n_different,
-            count_if(number IS NOT NULL AND text IS NOT NULL) AS n_codes,
-            sum(if(number IS NULL, n, 0)) / sum(n) AS share_of_words,
-            min(if(number IS NULL, text, NULL)) AS word
-        FROM {counts} GROUP BY at ORDER BY at""",
-        counts=counts,
-    ).collect()
+    figures = (
+        "min(number) AS low",
+        "max(number) AS high",
+        "count(number) AS n_different",
+        "count_if(number IS NOT NULL AND text IS NOT NULL) AS n_codes",
+        "sum(if(number IS NULL, n, 0)) / sum(n) AS share_of_words",
+        "min(if(number IS NULL, text, NULL)) AS word",
+    )
+    return sorted(counts.groupBy("at").agg(*map(F.expr, figures)).collect(), key=lambda row: row.at)
 
 
 def _is_to_be_cut(summary: Row, table: Table, n_bins: int) -> bool:
@@ -97,15 +99,17 @@ def _equal_width(low: float, high: float, n_bins: int) -> list[float]:
 
 def _equal_frequency(counts: DataFrame, columns: list[int], n_bins: int) -> dict[int, list[float]]:
     """Each edge stands in the gap between two values that is nearest to its quantile."""
-    holding_a_quantile = counts.sparkSession.sql(
-        f"""SELECT * FROM (
-            SELECT at, number, n,
-                lag(number) OVER rising AS before, lead(number) OVER rising AS after,
-                sum(n) OVER rising AS n_up_to, sum(n) OVER (PARTITION BY at) AS total
-            FROM {{counts}} WHERE at IN ({", ".join(map(str, columns))})
-            WINDOW rising AS (PARTITION BY at ORDER BY number)
-        ) WHERE (n_up_to - n) * {n_bins} div total < n_up_to * {n_bins} div total""",
-        counts=counts,
+    rising = "OVER (PARTITION BY at ORDER BY number)"
+    holding_a_quantile = (
+        counts.where(F.col("at").isin(columns))
+        .selectExpr(
+            "*",
+            f"lag(number) {rising} AS before",
+            f"lead(number) {rising} AS after",
+            f"sum(n) {rising} AS n_up_to",
+            "sum(n) OVER (PARTITION BY at) AS total",
+        )
+        .where(f"(n_up_to - n) * {n_bins} div total < n_up_to * {n_bins} div total")
     )
     edges = defaultdict(set)
     for row in holding_a_quantile.collect():

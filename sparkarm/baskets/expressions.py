@@ -74,9 +74,10 @@ class _Translation:
         if wanted == "date":
             return dates.as_date(self._table, at, self._values(at), self._options.day_first)
         if wanted == "number":
-            mark = self._options.decimal or numbers.find_decimal_mark(self._values(at))
+            values = self._values(at)
+            mark = self._options.decimal or numbers.find_decimal_mark(self._table, at, values)
             # A double would take two long ids for equal.
-            is_long = any(re.fullmatch(r"\d{16,28}", value) for value in self._values(at))
+            is_long = any(re.fullmatch(r"\d{16,28}", value) for value in values)
             kind = "decimal(38, 10)" if is_long else "double"
             return numbers.as_number(f"c{at}", mark, field.name, kind)
         return f"c{at}"

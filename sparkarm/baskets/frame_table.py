@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Self
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from sparkarm import runtime
 from sparkarm.baskets.table import SAMPLE_ROWS, Field, Gather, Request, Table
+from sparkarm.baskets.text import tidy_name
 from sparkarm.mining import tasks
 
 
@@ -31,7 +30,7 @@ class FrameTable(Table):
     def read(self, positions: Iterable[int], gather: Gather | None = None) -> DataFrame:
         return answered(self._rows, self.request(positions, gather), self.tidies, "string(NULL)")
 
-    def sample(self, positions: Sequence[int]) -> list[pa.Array]:
+    def sample(self, positions: Sequence[int]) -> list[list[str]]:
         return first_cells(self._rows, positions)
 
     def reading_only(self, condition: str) -> Self:
@@ -59,9 +58,11 @@ def answered(rows: DataFrame, request: Request, tidies: bool, skipped: str) -> D
     return rows
 
 
-def first_cells(rows: DataFrame, positions: Sequence[int]) -> list[pa.Array]:
-    first = rows.selectExpr(*(f"c{at}" for at in positions)).limit(SAMPLE_ROWS)
-    return [column.combine_chunks() for column in runtime.collect_arrow(first).columns]
+def first_cells(rows: DataFrame, positions: Sequence[int]) -> list[list[str]]:
+    if not positions:
+        return []
+    first = rows.selectExpr(*(f"string(c{at})" for at in positions)).take(SAMPLE_ROWS)
+    return [[tidy_name(row[at] or "") for row in first] for at in range(len(positions))]
 
 
 def _answer(batches: tasks.Batches, request: Request) -> tasks.Batches:

@@ -60,7 +60,7 @@ def _separator_within(table: Table, at: int) -> str:
 
 def _refuse_whole_baskets(table: Table, positions: list[int]) -> None:
     for at, cells in zip(positions, table.sample(positions), strict=True):
-        values = tidy(cells).drop_null().to_pylist()
+        values = list(filter(None, cells))
         if 2 * len(values) > len(cells) and hold_baskets(values):
             raise InputError(whole_baskets_message(table.name, table.fields[at].name))
 

@@ -3,14 +3,19 @@
 import re
 from collections.abc import Sequence
 
+from sparkarm.baskets.table import Table
+from sparkarm.errors import InputError
 from sparkarm.failures import input_error
 from sparkarm.sql import literal
 
-MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 
+_MAX_WITNESSES = 50
 _DECORATION = "$€£¥₹' \u202f"  # currency signs, and marks that only ever group digits
 _UNDECORATE = str.maketrans("\u2212", "-", _DECORATION)
-_SHAPE = r"^[-+]?(?=.*\d)(?:\d{{1,3}}(?:[{group}]\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?$"
+_SHAPE = (
+    r"^[-+]?(?=.*\d)(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?$"
+)
 _SHAPE_WITH = {".": _SHAPE.format(mark=".", group=","), ",": _SHAPE.format(mark=",", group=".")}
 
 
@@ -29,14 +34,34 @@ def share_of_numbers(values: Sequence[str]) -> float:
     return sum(map(is_number, values)) / len(values) if values else 1
 
 
-def find_decimal_mark(values: Sequence[str]) -> str | None:
-    """The mark that only one reading allows. "1,234" allows both."""
-    marks = {
+def find_decimal_mark(table: Table, at: int, values: Sequence[str]) -> str | None:
+    """The mark that the column's `values` allow. "1,234" allows both, so other columns decide."""
+    marked = [value for value in values if is_number(value) and re.search("[.,]", value)]
+    if not marked or _telling_marks(marked):
+        return _only(_telling_marks(marked))
+    texts = [other for other, field in enumerate(table.fields[:_MAX_WITNESSES]) if field.is_text]
+    numeric = (cells for cells in table.sample(texts) if share_of_numbers(cells) > 0.5)
+    if mark := _only(_telling_marks([cell for cells in numeric for cell in set(cells)])):
+        return mark
+    # Beside 950, 1.200 may be a thousand and more. Among only its like, it has three decimals.
+    if "." in marked[0] and any(value.isdigit() and len(value) > 1 for value in values):
+        raise InputError(
+            f'In the column "{table.fields[at].name}", the point in "{marked[0]}" could be a '
+            "decimal point or group the thousands. Name the `decimal` mark."
+        )
+    return None
+
+
+def _telling_marks(values: Sequence[str]) -> set[str]:
+    return {
         mark
         for value in values
         for mark, other in (".,", ",.")
         if is_number(value, mark) and not is_number(value, other)
     }
+
+
+def _only(marks: set[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -54,7 +79,7 @@ def number_or_null(text: str, mark: str | None, kind: str = "double") -> str:
 
 
 def is_missing(text: str) -> str:
-    return f"({text} IS NULL OR lower(trim({text})) IN ('', {', '.join(map(literal, MISSING))}))"
+    return f"({text} IS NULL OR lower(trim({text})) IN ({', '.join(map(literal, MISSING))}))"
 
 
 def as_number(text: str, mark: str | None, column: str, kind: str = "double") -> str:

@@ -17,7 +17,7 @@ from sparkarm.options import LayoutOptions
 from sparkarm.sql import literal
 
 _PRESENT = {"true", "t", "yes", "y", "x"}
-_ABSENT = {"false", "f", "no", "n", "", *numbers.MISSING}
+_ABSENT = {"false", "f", "no", "n", *numbers.MISSING}
 _ABOVE_ZERO = re.compile(r"[^-\u2212eE]*[1-9]")
 _ADVICE = "If that column is no item, name it with `basket`, `keep` or `ignore`."
 

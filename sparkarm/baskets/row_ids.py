@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import pyarrow as pa
-
 from sparkarm.baskets.roles import Roles
 from sparkarm.baskets.table import Field
 from sparkarm.errors import InputError
@@ -30,10 +28,10 @@ def refuse_row_ids(roles: Roles) -> None:
         if not table.fields[at].is_category
         and (at in ends or _is_named_as_id(table.fields[at], has_names))
     ][:_MAX_SUSPECTS]
-    for at, cells in zip(suspects, table.sample(suspects) if suspects else [], strict=True):
+    for at, cells in zip(suspects, table.sample(suspects), strict=True):
         field = table.fields[at]
         may_count = at == roles.items[0] and (table.is_file or roles.layout != "attributes")
-        values = _filled(cells)
+        values = list(filter(None, cells))
         if (
             (may_count and count_up(values))
             or (_is_named_as_id(field, has_names) and _could_be_ids(values, roles.layout))
@@ -56,11 +54,6 @@ def count_up(values: Sequence[str]) -> bool:
         return False
     prefix, start = parts[0][1], int(parts[0][2])
     return all((part[1], int(part[2])) == (prefix, n) for n, part in enumerate(parts, start))
-
-
-def _filled(cells: pa.Array) -> list[str]:
-    texts = (str(cell).strip() for cell in cells.drop_null().to_pylist())
-    return [text for text in texts if text]
 
 
 def _is_named_as_id(field: Field, has_names: bool) -> bool:

@@ -19,7 +19,6 @@ from sparkarm.baskets.tally import Tally
 from sparkarm.baskets.text import trimmed
 from sparkarm.failures import input_error
 from sparkarm.options import LayoutOptions
-from sparkarm.sql import quoted
 
 _ITEMS_OF = {
     "long": long_items,
@@ -61,8 +60,8 @@ def shape(
         baskets = _with_tidy_items(baskets, roles)  # only now, when the rows have become few
 
     origin = Origin.recording(items.edges, names, keeps_case=not options.fold_case)
-    carried = (f"c{at} AS {quoted(roles.table.fields[at].name)}" for at in roles.key + roles.kept)
-    return origin.attached_to(baskets.selectExpr(*carried, "items"))
+    carried = {f"c{at}": roles.table.fields[at].name for at in roles.key + roles.kept}
+    return origin.attached_to(baskets.select(*carried, "items").toDF(*carried.values(), "items"))
 
 
 def _read_rows(roles: Roles, items: RowItems, folds_case: bool) -> DataFrame:

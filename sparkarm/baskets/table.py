@@ -26,6 +26,7 @@ class Reason(StrEnum):
     """Why a row gives no item."""
 
     TITLE = "with a title or a repeated header"
+    TOTALS = "of totals"
     BLANK = "blank"
     WHERE = "left out by `where`"
     NO_KEY = "without a basket key"
@@ -92,8 +93,8 @@ class Table(ABC):
         """
 
     @abstractmethod
-    def sample(self, positions: Sequence[int]) -> list[pa.Array]:
-        """The first cells of these columns."""
+    def sample(self, positions: Sequence[int]) -> list[list[str]]:
+        """The first cells of these columns, as tidy text. A null is empty."""
 
     def count_unread(self, n_read: int) -> int:
         """How many rows `where` has kept from being read at all."""
@@ -110,12 +111,9 @@ class Table(ABC):
         return Request({at: self.fields[at] for at in sorted(positions)}, gather)
 
     def first_values(self, at: int) -> list[str]:
-        """The first cells of a column of text that are not blank."""
-        values: list[str] = tidy(self.sample([at])[0]).drop_null().to_pylist()
-        return values
+        """The first cells of a column that are not blank."""
+        return list(filter(None, self.sample([at])[0]))
 
     def preview(self) -> str:
-        positions = range(min(len(self.fields), 8))
-        rows = zip(*(cells[:2].to_pylist() for cells in self.sample(positions)), strict=True)
-        cells = (["" if cell is None else str(cell) for cell in row] for row in rows)
-        return preview(map(" | ".join, [self.names[:8], *cells]))
+        columns = self.sample(range(min(len(self.fields), 8)))
+        return preview(map(" | ".join, [self.names[:8], *zip(*columns, strict=True)]))

@@ -12,7 +12,7 @@ from sparkarm.cli.reading import opened_input
 from sparkarm.cli.settings import Settings
 from sparkarm.errors import EmptyResultWarning
 from sparkarm.io.csv_file import RulesFile
-from sparkarm.io.export import in_order, readable
+from sparkarm.io.export import ordering, readable
 from sparkarm.io.manifest import Counts, Manifest
 from sparkarm.io.result_folder import ResultFolder
 from sparkarm.io.source import Source, without_password
@@ -54,7 +54,8 @@ def run_mining_job(settings: Settings, mining: MiningOptions, wanted: OutputOpti
 def _top_rules(model: Model, wanted: OutputOptions) -> list[list[str]]:
     if not (n := min(wanted.top, model.n_rules)):
         return []
-    rules = readable(in_order(model.rules, wanted.sort_by).limit(n)).collect()
+    ranked = model.rules.orderBy(*ordering(model.rules, wanted.sort_by))
+    rules = readable(ranked.limit(n)).collect()
     return [
         [*(rule[side] for side in _SIDES), *(f"{rule[measure]:.4g}" for measure in MEASURES)]
         for rule in rules

@@ -21,6 +21,14 @@ MAX_TITLE_ROWS = 30
 
 Row = list[str]
 
+_TOTAL_WORDS = pa.array(
+    spelled + colon
+    for word in ("total", "totals", "grand total", "subtotal", "sum")
+    for spelled in (word, word.upper(), word.title(), word.capitalize())
+    for colon in ("", ":")
+)
+_WORD_AND_NUMBERS = r"^.*\n\PL*\d\PL*$"
+
 
 class Delimited(NamedTuple):
     separator: str
@@ -28,6 +36,7 @@ class Delimited(NamedTuple):
     header: Row | None
     n_titles: int  # rows that are not blank. Above a header, each file may have its own number
     not_items: frozenset[int] | None = None  # with it, the other cells of any row are items
+    skips_totals: bool | None = False  # None refuses them
 
     @property
     def names(self) -> list[str]:
@@ -53,12 +62,17 @@ class Delimited(NamedTuple):
                     True
                 )
                 is_top, n_headers = False, int(self.header is not None)
-            if is_blank.any() or is_heading.any():
-                rows = rows.filter(~(is_blank | is_heading))
+            are_totals = self._are_totals(rows, is_heading, part.file)
+            if (is_skipped := is_blank | is_heading | are_totals).any():
+                rows = rows.filter(~is_skipped)
             if self.not_items is None:
                 self._require_width(rows, part.file)
             columns = {at: self._column(rows, at) for at in positions}
-            n_skipped = {Reason.BLANK: is_blank.sum(), Reason.TITLE: is_heading.sum() - n_headers}
+            n_skipped = {
+                Reason.BLANK: is_blank.sum(),
+                Reason.TITLE: is_heading.sum() - n_headers,
+                Reason.TOTALS: are_totals.sum(),
+            }
             yield Rows(len(rows), columns, n_skipped)
 
     def _column(self, rows: pa.ListArray, at: int) -> pa.Array:
@@ -92,6 +106,20 @@ class Delimited(NamedTuple):
         whole = pc.binary_join(rows.filter(are_same), "\n")
         are_same[are_same] = as_mask(pc.equal(whole, "\n".join(self.header)))
         return are_same
+
+    def _are_totals(self, rows: pa.ListArray, is_heading: Mask, file: str) -> Mask:
+        if self.skips_totals is False:
+            return np.zeros(len(rows), bool)
+        found = ~is_heading & as_mask(pc.is_in(cells_at(rows, 0), _TOTAL_WORDS))
+        whole = pc.binary_join(rows.filter(found), "\n")
+        found[found] = as_mask(pc.match_substring_regex(whole, _WORD_AND_NUMBERS))
+        if self.skips_totals is None and found.any():
+            row = self.separator.join(rows[found.argmax()].as_py())
+            raise InputError(
+                f"The row {shown(row)} of {file} could hold totals or data. "
+                "Say which with `skip_totals` or `skip_totals` false."
+            )
+        return found
 
     def _require_width(self, rows: pa.ListArray, file: str) -> None:
         widths = np.diff(rows.offsets.to_numpy())

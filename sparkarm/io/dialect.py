@@ -77,7 +77,10 @@ def find_named_header(top: Top, wanted: Sequence[str]) -> Delimited | None:
         for at, row in enumerate(rows[:MAX_TITLE_ROWS]):
             fit = len(names.intersection(map(folded, row))), len(row)
             is_prose = separator == SPACES and any(len(below) != len(row) for below in rows[at:])
-            if fit[0] and fit > best_fit and (top.separator or not is_prose):
+            if not fit[0] or fit <= best_fit or (is_prose and not top.separator):
+                continue
+            # One name below the first row may as well be a value that was taken for a column.
+            if at == 0 or fit[0] > 1 or not _recurs(row, rows[:at] + rows[at + 1 :]):
                 best, best_fit = _under(row, rows[at + 1 :], separator), fit
     return best
 
@@ -123,10 +126,16 @@ def _count_titles(rows: list[Row]) -> int:
 
 
 def _looks_like_data(header: Row, body: list[Row], layout: str | None) -> bool:
-    names = list(map(tidy_name, header))
-    if layout != "onehot" and any(map(numbers.is_number, names)):
-        return True
-    below = (map(str.strip, row) for row in body if row != header)
+    has_number = any(numbers.is_number(tidy_name(name)) for name in header)
+    return (has_number and layout != "onehot") or _recurs(header, body)
+
+
+def _recurs(row: Row, others: list[Row]) -> bool:
+    """Whether a cell of the row stands in its column again, other than in a copy of the row."""
+    cells = [cell.strip() for cell in row]
     return any(
-        name and name == cell for row in below for name, cell in zip(names, row, strict=False)
+        cell and cell == same_column.strip()
+        for other in others
+        if other != row
+        for cell, same_column in zip(cells, other, strict=False)
     )

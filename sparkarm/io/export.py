@@ -1,6 +1,6 @@
 """Itemsets and rules in each output format."""
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sparkarm.io.storage import Location
@@ -15,11 +15,11 @@ _SEMICOLON = r"\\u003b"
 _NEEDS_QUOTES = rf'[,"{{}}\p{{Cntrl}}]|^\s|\s$|^$|{_FORMULA_START}'
 
 
-def in_order(frame: DataFrame, measure: str) -> DataFrame:
+def ordering(frame: DataFrame, measure: str) -> list[Column]:
     """The strongest rules, or the commonest itemsets, first. Ties have a fixed order."""
     if "items" in frame.columns:
-        return frame.orderBy(F.desc("freq"), "items")
-    return frame.orderBy(F.desc(measure), F.desc("freq"), "antecedent", "consequent")
+        return [F.desc("freq"), F.asc("items")]
+    return [F.desc(measure), F.desc("freq"), F.asc("antecedent"), F.asc("consequent")]
 
 
 def readable(frame: DataFrame) -> DataFrame:
@@ -53,7 +53,7 @@ def write_jsonl(frame: DataFrame, folder: Location) -> None:
 
 def write_csv(frame: DataFrame, file: Location, scratch: Location, measure: str) -> None:
     """One file, by way of the folder `scratch`."""
-    rows = readable(in_order(frame.repartition(1), measure))
+    rows = readable(frame.repartition(1).sortWithinPartitions(*ordering(frame, measure)))
     if "conviction" in rows.columns:
         rows = rows.withColumn(
             "conviction", F.expr("replace(string(conviction), 'Infinity', 'inf')")

@@ -79,7 +79,7 @@ def _delimited(lines: Lines, options: ReadOptions, is_csv: bool) -> Table:
     top = Top(lines.name, lines.first_lines, options)
     if options.layout in (None, "list") and not options.items_column:
         return TextTable(lines, find_ragged(top, options, is_csv), usual_layout="list")
-    return TextTable(lines, find_table(top, options))
+    return TextTable(lines, find_table(top, options)._replace(skips_totals=options.skip_totals))
 
 
 def _is_arff(lines: list[str]) -> bool:

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
-from sparkarm import runtime
 from sparkarm.baskets.table import SAMPLE_ROWS
 from sparkarm.baskets.text import PADDING, as_mask
 from sparkarm.errors import InputError, TooFewBasketsError
@@ -56,8 +56,9 @@ class Lines:
 
     def take_sample(self, n_lines: int) -> None:
         """Fetch the first lines of one of the files."""
-        lines = runtime.collect_arrow(self.frame.where("start = 0").limit(n_lines))
-        for part in parts_of(iter(lines.to_batches()), self.name, self.encoding):
+        first = self.frame.where("start = 0").withColumn("line", F.expr("binary(line)"))
+        rows = [row.asDict() for row in first.take(n_lines)]
+        for part in parts_of(iter([pa.RecordBatch.from_pylist(rows)]), self.name, self.encoding):
             if (text := "".join(part.chunks)).strip(PADDING):
                 self.first_lines = text.split("\n", n_lines)[:-1]
                 chunk = "\n".join([*self.first_lines, ""])

@@ -22,6 +22,8 @@ _COLUMN_NAME = re.compile(
 
 def find_ragged(top: Top, options: ReadOptions, is_csv: bool) -> Delimited:
     named = None if options.header is False else find_named_header(top, options.named_columns)
+    if named and options.header is None and _is_a_basket(top, named):
+        named = None
     separator = named.separator if named else _find_separator(top, options, is_csv)
     raw = top.rows(separator)
     if not raw:
@@ -46,6 +48,13 @@ def find_ragged(top: Top, options: ReadOptions, is_csv: bool) -> Delimited:
     if not options.columns and 0 in item_columns and _has_ids(body):
         raise top.doubt(row_ids_message(top.source, dialect.names[0]))
     return dialect._replace(not_items=not_items)
+
+
+def _is_a_basket(top: Top, named: Delimited) -> bool:
+    """As when `ignore` names an item, which some row then seems to have as a column."""
+    others = (row for row in top.rows(named.separator) if row != named.header)
+    items = {cell for row in others for cell in row if cell.strip()}
+    return not items.isdisjoint(named.header or ())
 
 
 def _find_separator(top: Top, options: ReadOptions, is_csv: bool) -> str:

@@ -77,5 +77,7 @@ def _find_lookup(table: Table, options: LayoutOptions, encoding: str | None) -> 
         raise
     names = [name for name in (options.item, options.label_column) if name]
     encoding = None if source.format == "jsonl" else encoding
-    as_table = ReadOptions(layout="attributes", columns=tuple(names) or None, encoding=encoding)
+    as_table = ReadOptions(
+        layout="attributes", columns=tuple(names) or None, encoding=encoding, skip_totals=False
+    )
     return open_source(source, as_table).table

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sparkarm.baskets.table import Columns, Field, Gather, Reason, Request, Table
+from sparkarm.baskets.text import tidy
 from sparkarm.columns import has_column
 from sparkarm.errors import preview
 from sparkarm.io.lines import Lines, Part, parts_of
@@ -60,9 +61,10 @@ class TextTable(Table):
         arguments = lines.name, lines.encoding, self._reader, request
         return tasks.run(lines.frame, _read, request.schema, *arguments)
 
-    def sample(self, positions: Sequence[int]) -> list[pa.Array]:
+    def sample(self, positions: Sequence[int]) -> list[list[str]]:
         parsed = list(self._reader.rows(self._lines.sample, positions))
-        return [pa.concat_arrays([rows.columns[at] for rows in parsed]) for at in positions]
+        columns = (pa.concat_arrays([rows.columns[at] for rows in parsed]) for at in positions)
+        return [tidy(column).fill_null("").to_pylist() for column in columns]
 
     def preview(self) -> str:
         return preview(self._lines.first_lines)

@@ -111,4 +111,7 @@ class ReadOptions(LayoutOptions):
         SWITCH, "Whether a row names the columns. Without one they are _c0, _c1 and so on."
     )
     skip_rows: int | None = option(SIZE, "How many lines of titles stand at the top of each file.")
+    skip_totals: bool | None = option(
+        SWITCH, "Whether a row of numbers that begins with Total is to be passed over."
+    )
     edges_from: str | None = option(PATH, "An earlier output, whose edges are to be used again.")
