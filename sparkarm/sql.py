@@ -2,10 +2,13 @@
 
 import re
 
+from pyspark.sql import Column
+from pyspark.sql import functions as F
 
-def quoted(name: str) -> str:
-    """The name as an identifier, whatever dots or backticks it has."""
-    return "`" + name.replace("`", "``") + "`"
+
+def column_named(name: str) -> Column:
+    """The column of this name, whatever dots, backticks or `${name}` it has."""
+    return F.col("`" + name.replace("`", "``") + "`")
 
 
 def literal(text: str) -> str:

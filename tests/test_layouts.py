@@ -86,10 +86,10 @@ class TestOnehot:
         assert found == [("a", ("it's",))] * len(yes) + [("b", ())] * len(no)
 
     def test_columns_of_mixed_types_and_odd_names(self, spark):
-        schema = "`a.b` boolean, `${c}` double, `d\\` decimal(3, 1), e string"
+        schema = "`a.b` boolean, c double, `d\\` decimal(3, 1), e string"
         frame = spark.createDataFrame(
             [(True, float("nan"), None, "y"), (None, 0.5, None, "n")], schema
-        )
+        ).withColumnRenamed("c", "${c}")
         assert baskets_of(to_baskets(frame, layout="onehot")) == [("${c}",), ("a.b", "e")]
 
     def test_another_word_is_an_error(self, refusal):

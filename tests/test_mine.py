@@ -158,8 +158,8 @@ def test_the_sessions_settings_change_nothing(spark, frame, key, value):
 
 
 def test_the_items_column_may_have_any_name(spark):
-    baskets = spark.createDataFrame([(1, AB)], "freq int, `my.``Cart` array<string>")
-    assert len(counts(sparkarm.mine(baskets, min_count=1, items_column="my.`cart"))) == 3
+    baskets = spark.createDataFrame([(1, AB)], "n int, a array<string>").toDF("freq", "my.`${Cart}")
+    assert len(counts(sparkarm.mine(baskets, min_count=1, items_column="my.`${cart}"))) == 3
 
 
 def test_input_larger_than_a_block_is_mined_whole(spark):

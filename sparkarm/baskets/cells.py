@@ -68,7 +68,7 @@ def split_cells(cells: pa.Array, separator: str) -> tuple[pa.Array, np.ndarray]:
     }
     items, owners = [], []
     for split, chosen in ways.items():
-        members, within = members_of(split(cells.filter(chosen), separator))
+        members, within = members_of(split(pc.filter(cells, chosen), separator))
         items.append(members)
         owners.append(np.flatnonzero(chosen)[within])
     return pa.concat_arrays(items), np.concatenate(owners)
@@ -86,7 +86,7 @@ def tokens(texts: pa.Array, pattern: str) -> tuple[pa.Array, np.ndarray]:
     marked = pc.replace_substring_regex(texts, f"(?s){pattern}", groups + _END)
     found, owners = members_of(pc.split_pattern(marked, _END))
     is_filled = as_mask(pc.not_equal(found, ""))
-    return found.filter(is_filled), owners[is_filled]
+    return pc.filter(found, is_filled), owners[is_filled]
 
 
 def unquoted(values: pa.Array, nulls: pa.Array) -> pa.Array:
@@ -98,7 +98,7 @@ def unquoted(values: pa.Array, nulls: pa.Array) -> pa.Array:
 
 
 def _split_lists(cells: pa.Array, _separator: str) -> pa.ListArray:
-    if len(broken := cells.filter(pc.invert(pc.match_substring_regex(cells, _LIST)))):
+    if len(broken := pc.filter(cells, pc.invert(pc.match_substring_regex(cells, _LIST)))):
         raise InputError(f"{shown(broken[0])} is not a complete, flat list of text or numbers.")
     inner = pc.replace_substring_regex(cells, rf"^(?:frozen)?set\(\)$|{_OPENING}|{_CLOSING}", "")
     # NumPy prints its arrays without commas.

@@ -53,7 +53,7 @@ def _concatenated(positions: list[int], types: list[T.DataType]) -> str:
 
 def _separator_within(table: Table, at: int) -> str:
     cells = pa.array(table.first_values(at), pa.string())
-    delimited = cells.filter(pc.invert(is_list(cells))).to_pylist()
+    delimited = pc.filter(cells, pc.invert(is_list(cells))).to_pylist()
     source = f'the column "{table.fields[at].name}"'
     return find_separator(delimited, source, "item_separator", prefers_spaces=False)
 

@@ -42,7 +42,7 @@ def tidy_name(name: str) -> str:
 def rewritten(text: pa.Array, chosen: pa.Array, rewrite: Callable[[str], str]) -> pa.Array:
     """The text with `rewrite` applied where chosen, once for each distinct value."""
     chosen = chosen.fill_null(False)
-    encoded = text.filter(chosen).dictionary_encode()
+    encoded = pc.filter(text, chosen).dictionary_encode()
     distinct = pa.array(map(rewrite, encoded.dictionary.to_pylist()), text.type)
     return pc.replace_with_mask(text, chosen, distinct.take(encoded.indices))
 

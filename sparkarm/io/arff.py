@@ -32,8 +32,8 @@ class _Arff(NamedTuple):
             lines = pc.utf8_trim_whitespace(lines_in(chunk))
             is_blank = as_mask(pc.equal(lines, ""))
             is_heading = as_mask(pc.match_substring_regex(lines, "^[@%]"))
-            declared += _declarations(lines.filter(is_heading))
-            lines = lines.filter(~(is_blank | is_heading))
+            declared += _declarations(pc.filter(lines, is_heading))
+            lines = pc.filter(lines, ~(is_blank | is_heading))
             if part.is_start and len(lines) and declared != list(zip(*self, strict=True)):
                 raise InputError(f"The attributes of {part.file} differ from the other files'.")
             step = max(1, _CELLS_AT_ONCE // len(self.fields))
@@ -51,7 +51,7 @@ class _Arff(NamedTuple):
         is_index = is_sparse[owners] & (places % 2 == 1) & ~is_end
         is_value = ~(is_end | is_index)
 
-        width, indices = len(self.fields), found.filter(is_index)
+        width, indices = len(self.fields), pc.filter(found, is_index)
         is_mark = as_mask(pc.is_in(found, pa.array(list("{}\"'"))))
         is_index_ok = as_mask(pc.match_substring_regex(indices, r"^\d{1,9}$"))
         is_wrong = np.where(is_sparse, lengths % 2 == 1, lengths != width)
@@ -89,7 +89,7 @@ def arff_table(lines: Lines) -> TextTable:
 
 
 def _declarations(lines: pa.Array) -> list[tuple[Field, str | None]]:
-    lines = lines.filter(pc.match_substring_regex(lines, r"(?i)^\s*@attribute\s"))
+    lines = pc.filter(lines, pc.match_substring_regex(lines, r"(?i)^\s*@attribute\s"))
     found, owners = tokens(lines, _TOKEN)
     words = np.array(unquoted(found, pa.array([], pa.string())).to_pylist(), object)
     by_line = np.split(words, np.flatnonzero(np.diff(owners)) + 1) if len(words) else []

@@ -64,7 +64,7 @@ class Delimited(NamedTuple):
                 is_top, n_headers = False, int(self.header is not None)
             are_totals = self._are_totals(rows, is_heading, part.file)
             if (is_skipped := is_blank | is_heading | are_totals).any():
-                rows = rows.filter(~is_skipped)
+                rows = pc.filter(rows, ~is_skipped)
             if self.not_items is None:
                 self._require_width(rows, part.file)
             columns = {at: self._column(rows, at) for at in positions}
@@ -83,7 +83,7 @@ class Delimited(NamedTuple):
         cells, owners = members_of(rows)
         places = np.arange(len(cells)) - (rows.offsets.to_numpy() - rows.offsets[0].as_py())[owners]
         is_item = ~np.isin(places, list(self.not_items))
-        return lists_of(cells.filter(is_item), owners[is_item], len(rows))
+        return lists_of(pc.filter(cells, is_item), owners[is_item], len(rows))
 
     def _count_top_rows(self, rows: pa.ListArray, file: str) -> int:
         if self.header is None:
@@ -103,7 +103,7 @@ class Delimited(NamedTuple):
             return np.zeros(len(rows), bool)
         at, name = next(pair for pair in enumerate(self.header) if pair[1].strip(PADDING))
         are_same = as_mask(pc.equal(cells_at(rows, at), name)).copy()
-        whole = pc.binary_join(rows.filter(are_same), "\n")
+        whole = pc.binary_join(pc.filter(rows, are_same), "\n")
         are_same[are_same] = as_mask(pc.equal(whole, "\n".join(self.header)))
         return are_same
 
@@ -111,7 +111,7 @@ class Delimited(NamedTuple):
         if self.skips_totals is False:
             return np.zeros(len(rows), bool)
         found = ~is_heading & as_mask(pc.is_in(cells_at(rows, 0), _TOTAL_WORDS))
-        whole = pc.binary_join(rows.filter(found), "\n")
+        whole = pc.binary_join(pc.filter(rows, found), "\n")
         found[found] = as_mask(pc.match_substring_regex(whole, _WORD_AND_NUMBERS))
         if self.skips_totals is None and found.any():
             row = self.separator.join(rows[found.argmax()].as_py())
@@ -126,7 +126,7 @@ class Delimited(NamedTuple):
         is_misfit = widths < self.width
         if (is_wider := widths > self.width).any():
             is_misfit[is_wider] = ~are_blank(
-                pc.list_slice(rows.filter(is_wider), self.width, widths.max())
+                pc.list_slice(pc.filter(rows, is_wider), self.width, widths.max())
             )
         if is_misfit.any():
             row = self.separator.join(rows[is_misfit.argmax()].as_py())
@@ -150,7 +150,7 @@ def are_blank(rows: pa.ListArray) -> Mask:
         return ~as_mask(pc.not_equal(pc.utf8_ltrim(text, PADDING), ""))
 
     blank = is_blank(cells_at(rows, 0))
-    blank[blank] = is_blank(pc.binary_join(rows.filter(blank), ""))
+    blank[blank] = is_blank(pc.binary_join(pc.filter(rows, blank), ""))
     return blank
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
+import pyarrow.compute as pc
+
 from sparkarm.baskets import numbers
 from sparkarm.baskets.cells import SEPARATORS, SPACES
 from sparkarm.baskets.text import PADDING, tidy_name
@@ -47,7 +49,7 @@ class Top:
     def _split(self, lines: list[str], separator: str) -> list[Row]:
         part = Part(self.source, True, (), ["\n".join([*lines, ""])], is_sample=True)
         [rows] = split_rows(part, separator)
-        filled: list[Row] = rows.filter(~are_blank(rows)).to_pylist()
+        filled: list[Row] = pc.filter(rows, ~are_blank(rows)).to_pylist()
         return filled
 
 

@@ -107,4 +107,5 @@ def _json_table(source: Source, options: ReadOptions) -> Table:
         is_one_document = not (filled[0].startswith("{") and filled[0].endswith("}"))
         with _reading(source):
             rows = reader.json(source.pattern, mode="FAILFAST", multiLine=is_one_document)
+            rows.schema  # noqa: B018 - Spark Connect reads only when it is asked to
     return FrameTable(rows, source.name, is_file=True, tidies=True)

@@ -22,7 +22,7 @@ from sparkarm.errors import InputError, TooFewBasketsError
 from sparkarm.io.source import Source, without_password
 from sparkarm.kernels.runs import runs_of
 from sparkarm.mining import tasks
-from sparkarm.sql import quoted
+from sparkarm.sql import column_named
 
 _CHUNK_BYTES = 4 << 20
 _IS_SPLIT = "_metadata.file_block_length < _metadata.file_size"
@@ -105,10 +105,13 @@ def parts_of(batches: tasks.Batches, name: str, encoding: str) -> Iterator[Part]
 
 
 def _frame(text: DataFrame, source: Source, line: str) -> DataFrame:
-    partitions = [f"string({quoted(name)}) AS p{at}" for at, name in enumerate(text.columns[1:])]
+    partitions = [
+        column_named(name).cast("string").alias(f"p{at}")
+        for at, name in enumerate(text.columns[1:])
+    ]
     file = ["_metadata.file_path AS file"] if partitions or len(source.files) > 1 else []
     start = "_metadata.file_block_start AS start"
-    return text.selectExpr(f"{line} AS line", start, *file, *partitions)
+    return text.select(*map(F.expr, (f"{line} AS line", start, *file)), *partitions)
 
 
 def _pieces(batches: tasks.Batches) -> Iterator[tuple[list[str], pa.Buffer]]:

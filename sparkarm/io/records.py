@@ -36,10 +36,10 @@ def _split(chunk: str, separator: str, file: str) -> tuple[pa.ListArray, str]:
     if separator == SPACES:
         lines = pc.replace_substring(lines, "\t", " ")
     has_quote = as_mask(pc.match_substring(lines, '"'))
-    quoting = lines.filter(has_quote).to_pylist()
+    quoting = pc.filter(lines, has_quote).to_pylist()
     rows, n_lines = _parse(quoting, separator, file)
     if len(rows) == n_lines == len(quoting):
-        both = pa.concat_arrays([split_plain(lines.filter(~has_quote), separator), rows])
+        both = pa.concat_arrays([split_plain(pc.filter(lines, ~has_quote), separator), rows])
         return both.take(np.argsort(np.argsort(has_quote, kind="stable"))), ""
 
     whole = [f"{line}\n" for line in lines.to_pylist()]

@@ -25,7 +25,9 @@ class _Baskets:
         for lines in map(lines_in, part.chunks):
             is_remark = as_mask(pc.match_substring_regex(lines, _REMARK))
             is_blank = as_mask(pc.equal(pc.utf8_trim_whitespace(lines), ""))
-            items = pc.replace_substring_regex(lines.filter(~(is_remark | is_blank)), _NO_ITEM, "")
+            items = pc.replace_substring_regex(
+                pc.filter(lines, ~(is_remark | is_blank)), _NO_ITEM, ""
+            )
             n_skipped = {Reason.TITLE: is_remark.sum(), Reason.BLANK: is_blank.sum()}
             yield Rows(len(items), {0: split_plain(items, SPACES)}, n_skipped)
 

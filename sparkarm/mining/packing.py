@@ -17,7 +17,7 @@ from sparkarm.kernels.baskets import MISSING, as_sets
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.runs import runs_of
 from sparkarm.mining import tasks
-from sparkarm.sql import quoted
+from sparkarm.sql import column_named
 
 BLOCK_BYTES = 16 << 20
 FINGERPRINT_MODULUS = 1 << 63
@@ -69,7 +69,7 @@ def pack_baskets(baskets: DataFrame, items_column: str) -> PackedBaskets:
     )
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
     token = uuid.uuid4()
-    frame = tasks.run(baskets.selectExpr(f"{quoted(column)} AS items"), _pack, schema, token)
+    frame = tasks.run(baskets.select(column_named(column).alias("items")), _pack, schema, token)
     return PackedBaskets(frame, item_type)
 
 
