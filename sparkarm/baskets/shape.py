@@ -16,7 +16,7 @@ from sparkarm.baskets.roles import Roles, assign_roles
 from sparkarm.baskets.row_ids import refuse_row_ids
 from sparkarm.baskets.table import Gather, Reason, Table
 from sparkarm.baskets.tally import Tally
-from sparkarm.baskets.text import trimmed
+from sparkarm.baskets.text import trimmed_column
 from sparkarm.failures import input_error
 from sparkarm.options import LayoutOptions
 
@@ -71,7 +71,7 @@ def _read_rows(roles: Roles, items: RowItems, folds_case: bool) -> DataFrame:
     untidy = {at for at in carried if table.fields[at].is_text and not table.tidies}
     rows = table.read({*carried, *items.inputs}, items.gather).selectExpr(
         "skipped",
-        *(f"{trimmed(f'c{at}')} AS c{at}" if at in untidy else f"c{at}" for at in carried),
+        *(f"{trimmed_column(f'c{at}')} AS c{at}" if at in untidy else f"c{at}" for at in carried),
         f"if(skipped IS NULL, {items.sql}, NULL) AS items",
     )
     folded = {"string": "lower(items)", "array<string>": "transform(items, item -> lower(item))"}

@@ -34,6 +34,13 @@ def trimmed(sql: str) -> str:
     return f"btrim({sql}, {literal(PADDING)})"
 
 
+def trimmed_column(name: str) -> str:
+    """As `trimmed`, but a few comparisons spare most values the slow `btrim`."""
+    starts_plain = f"{name} BETWEEN '!' AND '~'"
+    ends_padded = " OR ".join(f"endswith({name}, {literal(pad)})" for pad in PADDING)
+    return f"if({starts_plain} AND NOT ({ends_padded}), {name}, {trimmed(name)})"
+
+
 def tidy_name(name: str) -> str:
     # Not Arrow's utf8_normalize, which does not compose in older releases.
     return unicodedata.normalize("NFC", name.strip(PADDING).replace("\u00a0", " "))
