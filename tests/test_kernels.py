@@ -3,17 +3,19 @@
 import subprocess
 import sys
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sparkarm.kernels import families, fpgrowth, rules
+from sparkarm.kernels import bitsets, families, fpgrowth, memory, rules, search, shards
 from sparkarm.kernels.baskets import MISSING, as_sets
-from sparkarm.kernels.index import ItemsetIndex
+from sparkarm.kernels.fptree import Forest
+from sparkarm.kernels.index import Index
 from sparkarm.kernels.ragged import Ragged
-from sparkarm.kernels.shards import cut_shards
+from sparkarm.kernels.shards import Shard, Share, cut_shards
 from tests import oracle
 from tests.results import dense_and_sparse_baskets
 
@@ -26,6 +28,8 @@ baskets_of_ranks = dense_and_sparse_baskets(list(range(N_RANKS)))
 def small_buffers(monkeypatch):
     monkeypatch.setattr(fpgrowth, "BLOCK_FAMILIES", 5)
     monkeypatch.setattr(fpgrowth, "BLOCK_ITEMS", 6)
+    monkeypatch.setattr(search, "SPARE_ARENA", 0)
+    monkeypatch.setattr(search, "NODES_AT_ONCE", 20)
     for module in (families, rules):
         monkeypatch.setattr(module, "BATCH_ROWS", 7)
         monkeypatch.setattr(module, "BATCH_ITEMS", families.LENGTH_BOUND + 9)
@@ -41,17 +45,17 @@ def tuples(rows):
     return [tuple(row.tolist()) for row in np.split(rows.values, rows.offsets[1:])[:-1]]
 
 
-def grow(baskets, min_count, max_length, group_of_rank):
+def grow(baskets, min_count, max_length, owners):
     """The blocks of families of each group, from two blocks of baskets."""
-    n_groups = group_of_rank.max() + 1
-    halves = [
-        cut_shards(ragged(half), group_of_rank, n_groups) for half in (baskets[::2], baskets[1::2])
-    ]
-    counts = np.bincount(ragged(baskets).values, minlength=len(group_of_rank))
+    owners = ragged(owners)
+    n_groups = owners.values.max() + 1
+    halves = [cut_shards(ragged(half), owners, n_groups) for half in (baskets[::2], baskets[1::2])]
+    counts = np.bincount(ragged(baskets).values, minlength=owners.n_rows)
+    counts[counts < min_count] = 0
     limits = fpgrowth.Limits(min_count, max_length)
-    for group, shards in enumerate(zip(*halves, strict=True)):
-        suffixes = np.flatnonzero((group_of_rank == group) & (counts >= min_count))
-        yield list(fpgrowth.grow_families(shards, suffixes, counts, limits))
+    for group, parts in enumerate(zip(*halves, strict=True)):
+        share = Share.of(owners, group)
+        yield list(fpgrowth.grow_families(Shard.join(parts), share, counts, limits))
 
 
 def members(blocks, codes=RANKS):
@@ -59,63 +63,110 @@ def members(blocks, codes=RANKS):
     return [pair for items, freq in batches for pair in zip(tuples(items), freq, strict=True)]
 
 
-groupings = st.lists(st.integers(0, 3), min_size=N_RANKS, max_size=N_RANKS).map(np.int32)
+def flat(by_group):
+    return [block for blocks in by_group for block in blocks]
 
 
-@settings(max_examples=400)
-@given(baskets_of_ranks, st.integers(1, 6), st.integers(1, N_RANKS), groupings)
-def test_the_groups_together_find_each_frequent_itemset_once(baskets, min_count, longest, groups):
-    blocks = [block for group in grow(baskets, min_count, longest, groups) for block in group]
+def for_each_rank(choice):
+    return st.lists(choice, min_size=N_RANKS, max_size=N_RANKS)
+
+
+ownerships = for_each_rank(st.lists(st.integers(0, 3), min_size=1, max_size=3))
+ONE_GROUP = N_RANKS * [[0]]
+
+
+@pytest.mark.parametrize("most_words", [0, 1, 64], ids=["trees", "both", "bitsets"])
+@pytest.mark.parametrize("dense_ranks", [0, N_RANKS], ids=["from rows", "from a tree"])
+@settings(max_examples=120)
+@given(baskets_of_ranks, st.integers(1, 6), st.integers(1, N_RANKS), ownerships)
+def test_the_groups_together_find_each_frequent_itemset_once(
+    most_words, dense_ranks, baskets, min_count, longest, owners
+):
+    with (
+        patch.object(bitsets, "MOST_WORDS", most_words),
+        patch.object(search, "DENSE_RANKS", dense_ranks),
+    ):
+        blocks = flat(grow(baskets, min_count, longest, owners))
     expected = oracle.itemsets(baskets, min_count=min_count, max_length=longest)
     assert sorted(members(blocks)) == sorted(expected.items())
     assert sum(families.census(block).itemsets.sum() for block in blocks) == len(expected)
+
+
+@settings(max_examples=60)
+@given(dense_and_sparse_baskets(list(range(N_RANKS)), 150), st.randoms(use_true_random=True))
+def test_weights_of_any_size_are_counted_exactly(baskets, dice):
+    weights = [dice.randint(1, 2 ** dice.choice([1, 2, 7, 50])) for _ in baskets]
+    expected = Counter()
+    for basket, weight in zip(baskets, weights, strict=True):
+        expected.update(dict.fromkeys(oracle.subsets(basket, None), weight))
+    blocks = fpgrowth.grow_families(
+        Shard(ragged(baskets), np.int64(weights)),
+        Share.of(ragged(ONE_GROUP), 0),
+        np.int64([expected[rank,] for rank in range(N_RANKS)]),
+        fpgrowth.Limits(1, N_RANKS),
+    )
+    assert dict(members(blocks)) == expected
+
+
+def test_a_wide_vocabulary_with_few_baskets_for_each_item():
+    dice = np.random.default_rng(0)
+    baskets = [sorted({*(dice.random(6) ** 3 * 900).astype(int).tolist()}) for _ in range(2000)]
+    blocks = flat(grow(baskets, 2, 6, [[rank % 3] for rank in range(900)]))
+    found = members(blocks, np.arange(900, dtype=np.int32))
+    assert sorted(found) == sorted(oracle.itemsets(baskets, min_count=2).items())
 
 
 @settings(max_examples=150)
 @given(
     baskets_of_ranks,
     st.integers(2, N_RANKS),
-    groupings,
+    for_each_rank(st.lists(st.integers(0, 3), min_size=1, max_size=1)),
     st.sampled_from([0.0, 0.5, 0.75, 1.0]),
     st.integers(1, N_RANKS),
+    st.integers(1, 3),
 )
-def test_a_group_needs_only_its_parents_counts_for_its_rules(
-    baskets, longest, groups, min_confidence, max_consequent
+def test_a_part_needs_only_its_parents_entries_for_its_rules(
+    baskets, longest, parts, min_confidence, max_consequent, n_turns
 ):
-    by_group = list(grow(baskets, 2, longest, groups))
-    everything = ItemsetIndex([block for blocks in by_group for block in blocks], N_RANKS)
+    by_part = list(grow(baskets, 2, longest, parts))
+    everything = Index.of(flat(by_part))
     limits = rules.RuleLimits(min_confidence, max_consequent)
-    found, counted, certain = [], 0, 0
-    for blocks in filter(None, by_group):
-        index = ItemsetIndex(blocks, N_RANKS)
-        for block in families.merged(blocks):
-            index.add_parents(block, everything.look_up(block.parents()))
-        counted += sum(rules.count_rules(index, limits))
-        certain += sum(families.census(block).certain_rules.sum() for block in blocks)
-        for batch in rules.list_rules(index, limits, RANKS):
-            found += zip(
-                tuples(batch.antecedent), tuples(batch.consequent), *batch[2:], strict=True
-            )
+    found, counted = [], 0
+    for blocks in by_part:
+        entries = everything.entries_for([block.parents() for block in blocks], N_RANKS)
+        index = Index.of([entries, *blocks])
+        for first in range(n_turns):
+            workload = rules.Workload(blocks, rules.Turn(first, n_turns), index, N_RANKS)
+            counted += sum(rules.count_rules(workload, limits))
+            for batch in rules.list_rules(workload, limits, RANKS):
+                sides = tuples(batch.antecedent), tuples(batch.consequent)
+                found += zip(*sides, *batch[2:], strict=True)
 
     counts = oracle.itemsets(baskets, min_count=2, max_length=longest)
     expected = oracle.rules(counts, len(baskets), min_confidence, None, max_consequent)
     assert sorted(found) == [rule[:5] for rule in expected]
+    certain = sum(families.census(block).certain_rules.sum() for block in flat(by_part))
     assert certain <= counted == len(expected)
 
 
-def test_the_arena_grows_when_the_conditional_trees_outgrow_it(monkeypatch):
-    enlarged = []
-    doubled = fpgrowth._doubled
-    monkeypatch.setattr(fpgrowth, "_doubled", lambda forest: enlarged.append(1) or doubled(forest))
+@pytest.mark.parametrize("in_files", [False, True])
+def test_the_arena_grows_when_the_conditional_trees_outgrow_it(monkeypatch, in_files):
+    monkeypatch.setattr(bitsets, "MOST_WORDS", 0)
+    if in_files:
+        monkeypatch.setattr(memory, "ARRAY_BYTES", 8)
+        monkeypatch.setattr(shards, "SHARD_ITEMS", 30)
+        monkeypatch.setattr(shards, "SHARD_ROWS", 3)
     baskets = [[rank for rank in range(N_RANKS) if rank != missing] for missing in range(N_RANKS)]
-    [blocks] = grow(baskets, 1, N_RANKS, np.zeros(N_RANKS, np.int32))
-    assert enlarged
+    with patch.object(Forest, "moved", autospec=True, side_effect=Forest.moved) as moved:
+        [blocks] = grow(baskets, 1, N_RANKS, ONE_GROUP)
+    assert moved.called
+    assert isinstance(moved.call_args.args[0].nodes.base, np.memmap) == in_files
     assert dict(members(blocks)) == oracle.itemsets(baskets)
 
 
 def test_equal_prefixes_merge_into_one_weighted_row():
     baskets = ragged([[0, 1, 2], [0, 1], [0, 2, 3], [0, 2], []])
-    even, odd = cut_shards(baskets, np.int32([0, 1, 0, 1]), 2)
+    even, odd = cut_shards(baskets, ragged([[0], [1], [0], [1]]), 2)
     weighed = [dict(zip(tuples(rows), weights, strict=True)) for rows, weights in (even, odd)]
     assert weighed == [{(0, 1, 2): 1, (0,): 1, (0, 2): 2}, {(0, 1): 2, (0, 2, 3): 1}]
 
@@ -130,10 +181,11 @@ def test_baskets_become_sets(baskets):
     assert sets.basket_hashes.tolist() == [sum(10**code for code in basket) for basket in expected]
 
 
-@given(st.permutations(range(200)))
-def test_recoding_sorts_long_rows_and_drops_negative_codes(row):
-    recoded = ragged([row, []]).recoded(np.arange(200, dtype=np.int32) - 3)
-    assert tuples(recoded) == [tuple(range(197)), ()]
+@pytest.mark.parametrize("length", [4, 19, 20, 200, 400])
+def test_recoding_sorts_rows_and_drops_negative_codes(length):
+    row = np.random.default_rng(0).permutation(length)
+    recoded = ragged([row, []]).recoded(np.arange(length, dtype=np.int32) - 3)
+    assert tuples(recoded) == [tuple(range(length - 3)), ()]
 
 
 def test_kernels_and_help_import_no_spark():

@@ -170,6 +170,13 @@ def test_input_larger_than_a_block_is_mined_whole(spark):
     assert counts(sparkarm.mine(baskets, min_count=2)) == singles | pairs
 
 
+def test_input_in_one_partition_is_mined_by_several_tasks(frame):
+    model = sparkarm.mine(frame([list(range(19))], "int").coalesce(1), min_count=1)
+    sizes = model.itemsets.selectExpr("spark_partition_id() AS task").groupBy("task").count()
+    assert max(size for _, size in sizes.collect()) < 0.6 * model.n_itemsets
+    model.unpersist()
+
+
 def test_a_result_too_large_for_its_partitions_is_spread_over_more(frame):
     n = 2800
     model = sparkarm.mine(frame([list(range(n))], "int"), min_count=1, max_length=2, num_groups=1)
@@ -209,6 +216,7 @@ class TestTooManyResults:
 
     def test_too_large_a_vocabulary_is_not_collected(self, frame, monkeypatch):
         monkeypatch.setattr(vocabulary, "MAX_FREQUENT_ITEMS", 2)
+        monkeypatch.setattr(vocabulary, "EARLY_PARTITIONS", 0)
         with pytest.raises(sparkarm.TooManyResultsError, match="3 items are frequent"):
             sparkarm.mine(frame([AB, C]), min_count=1)
 

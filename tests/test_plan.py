@@ -1,13 +1,15 @@
 """Thresholds, groups and their placement."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkarm.mining.groups import INDEXED_ITEMSETS, plan_rule_groups
-from sparkarm.mining.tasks import partition_keys
-from sparkarm.mining.vocabulary import least_count
+from sparkarm.mining.groups import INDEXED_FAMILIES, plan_mining_groups, plan_rule_groups
+from sparkarm.mining.parcels import packed, unpacked
+from sparkarm.mining.tasks import partition_keys, received
+from sparkarm.mining.vocabulary import Reading, Vocabulary, least_count
 
 
 @given(st.integers(1, 10**12), st.floats(0, 1, exclude_min=True))
@@ -22,9 +24,48 @@ def test_spark_hashes_each_key_to_its_own_partition(spark, n):
     assert [row[0] for row in keys.selectExpr(f"pmod(hash(key), {n})").collect()] == list(range(n))
 
 
-def test_groups_share_the_work_and_fill_whole_waves_of_tasks():
-    work = np.arange(1, 1001) * (9 * INDEXED_ITEMSETS // 500_500)
-    groups = plan_rule_groups(work, cores=4, wanted=None)
-    loads = np.bincount(groups.of_rank, work)
+def test_groups_that_share_a_partition_are_kept_apart():
+    rows = [(7, "a"), (2, "b"), (7, None), (7, "c"), (2, "d")]
+    batches = (pa.record_batch([[group], packed(x)], ["group", "parcel"]) for group, x in rows)
+    found = {group: list(unpacked(cells)) for group, cells in received(batches)}
+    assert found == {7: ["a", "c"], 2: ["b", "d"]}
+
+
+def vocabulary(counts, n_baskets, min_count):
+    size = counts.sum() / n_baskets
+    reading = Reading(n_baskets, 0, len(counts), counts.sum(), size, n_baskets * 2**size)
+    ranks = np.arange(len(counts))
+    return Vocabulary(reading, min_count, None, pa.array(ranks), counts, ranks)
+
+
+def test_tiny_input_takes_one_task_and_large_input_more_than_the_cores():
+    plans = [
+        plan_mining_groups(vocabulary(np.full(1000, n // 100), n, n // 100), cores=4, wanted=None)
+        for n in (1000, 1_000_000, 100_000_000)
+    ]
+    assert [(plan.number, plan.take_all_baskets) for plan in plans] == [
+        (1, True),
+        (4, True),
+        (84, False),
+    ]
+
+
+def test_the_suffixes_of_dense_data_are_shared_among_groups():
+    groups = plan_mining_groups(vocabulary(np.full(26, 9900), 10_000, 5000), cores=64, wanted=None)
+    assert set(groups.owners.values) == set(range(64))
+    assert (groups.owners.lengths[0], groups.owners.lengths[-1]) == (1, 25)
+
+
+def test_parts_share_the_families_and_fill_whole_waves_of_tasks():
+    work = np.arange(1, 1001) * (9 * INDEXED_FAMILIES // 1_001_000)
+    groups = plan_rule_groups(work, work, cores=4, wanted=None)
+    loads = np.bincount(groups.part_of_rank, work)
     assert groups.number == len(loads) == 12
     assert loads.max() < 1.01 * loads.mean()
+
+
+def test_a_part_with_most_itemsets_gets_most_groups():
+    families = np.full(4, INDEXED_FAMILIES // 2)
+    groups = plan_rule_groups(families * [1, 1, 1, 100], families, cores=4, wanted=None)
+    assert [len(groups.of_part(part)) for part in groups.part_of_rank] == [1, 1, 1, 4]
+    assert [groups.turn(group) for group in groups.of_part(3)] == [(turn, 4) for turn in range(4)]

@@ -1,10 +1,14 @@
 """Through Spark, every itemset, rule and measure equals that of brute force."""
 
+from contextlib import contextmanager, nullcontext
+from unittest.mock import patch
+
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import sparkarm
+from sparkarm.mining import groups, vocabulary
 from tests import oracle
 from tests.results import dense_and_sparse_baskets, rows
 
@@ -20,11 +24,22 @@ def untidy(baskets, dice):
     return [dice.sample(basket, len(basket)) for basket in extended] + [None] * dice.randint(0, 2)
 
 
+@contextmanager
+def planned_as_large():
+    """Counts are added up by Spark, baskets are cut into shards, and families into parts."""
+    with (
+        patch.object(vocabulary, "EARLY_PARTITIONS", 0),
+        patch.multiple(groups, COPIED_ITEMS=0, COPIED_FAMILIES=0),
+    ):
+        yield
+
+
 @pytest.mark.filterwarnings("ignore::sparkarm.errors.EmptyResultWarning")
 @pytest.mark.parametrize("item_type", ITEMS)
-@settings(max_examples=20, phases=[Phase.generate])  # shrinking would take a Spark job a step
+@pytest.mark.parametrize("plan", [nullcontext, planned_as_large], ids=["small", "large"])
+@settings(max_examples=8, phases=[Phase.generate])  # shrinking would take a Spark job a step
 @given(data=st.data())
-def test_results_equal_brute_force_for_any_groups_and_partitions(frame, item_type, data):
+def test_results_equal_brute_force_for_any_groups_and_partitions(frame, plan, item_type, data):
     dice = data.draw(st.randoms(use_true_random=True))
     baskets = data.draw(dense_and_sparse_baskets(ITEMS[item_type]))
     for_itemsets = {
@@ -39,9 +54,10 @@ def test_results_equal_brute_force_for_any_groups_and_partitions(frame, item_typ
         "max_consequent": dice.choice([None, None, 1, 2]),
     }
     source = frame(untidy(baskets, dice), item_type).repartition(dice.choice([1, 2, 5]))
-    num_groups = dice.choice([None, 1, 2, 3, 5, 100])
+    num_groups = dice.choice([None, 1, 2, 3, 5, 12])
 
-    model = sparkarm.mine(source, num_groups=num_groups, **for_itemsets, **for_rules)
+    with plan():
+        model = sparkarm.mine(source, num_groups=num_groups, **for_itemsets, **for_rules)
 
     n, counts = len(baskets), oracle.itemsets(baskets, **for_itemsets)
     assert model.n_baskets == n

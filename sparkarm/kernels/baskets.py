@@ -31,11 +31,13 @@ def as_sets(baskets: Ragged, item_hashes: Longs) -> BasketSets:
 def _drop_repeats(baskets: Ragged, item_hashes: Longs, last_basket: Longs, out: BasketSets) -> None:
     end = 0
     for basket in range(count_rows(baskets)):
+        basket_hash = 0
         for code in row(baskets, basket):
-            if code != MISSING and last_basket[code] != basket:
-                last_basket[code] = basket
-                out.item_counts[code] += 1
-                out.basket_hashes[basket] += item_hashes[code]
-                out.baskets.values[end] = code
+            at = np.uint32(code)
+            if code != MISSING and last_basket[at] != basket:
+                last_basket[at] = basket
+                out.item_counts[at] += 1
+                basket_hash += item_hashes[at]
+                out.baskets.values[np.uintp(end)] = code
                 end += 1
-        out.baskets.offsets[basket + 1] = end
+        out.baskets.offsets[basket + 1], out.basket_hashes[basket] = end, basket_hash

@@ -5,7 +5,7 @@ count. An itemset with `m` of them stands for a *family* of `2**m` equally frequ
 dense results stay small, and an explosion is counted without being listed.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, row
-from sparkarm.kernels.runs import runs_of
 
 Floats = NDArray[np.float64]
 
@@ -31,6 +30,7 @@ class Families(NamedTuple):
 
     `required` descends by rank. Its first two items are the two highest ranks of every member, so
     all members share their suffix, and their parents (each member less its suffix) share theirs.
+    Each beginning of `required` is that of another family, from which this one grew.
     """
 
     required: Ragged
@@ -43,11 +43,6 @@ class Families(NamedTuple):
         return self.required.values[self.required.offsets[:-1]]
 
     @property
-    def parent_suffixes(self) -> Ints:
-        """The suffix of each family's parents. A single item has no parent and gives itself."""
-        return self.required.values[self.required.offsets[:-1] + (self.required.lengths > 1)]
-
-    @property
     def longest(self) -> int:
         return int((self.required.lengths + self.room).max())
 
@@ -56,8 +51,9 @@ class Families(NamedTuple):
         return sum(array.nbytes for array in (*self.required, *self.optional, self.room, self.freq))
 
     def parents(self) -> "Families":
-        """Families that list the members' parents, in the members' order. `freq` is not theirs."""
-        return self._replace(required=self.required.without_first_values())
+        """Families that list the members' parents, but for the empty one. `freq` is not theirs."""
+        children = self.take(np.flatnonzero(self.required.lengths > 1))
+        return children._replace(required=children.required.without_first_values())
 
     def head(self, n: int) -> "Families":
         return Families(self.required.head(n), self.optional.head(n), self.room[:n], self.freq[:n])
@@ -78,15 +74,6 @@ class Census(NamedTuple):
 class Itemsets(NamedTuple):
     items: Ragged
     freq: Longs
-
-
-def merged(blocks: Iterable[Families]) -> Iterator[Families]:
-    """The same families, in blocks of at least `BATCH_ROWS` but for the last."""
-    for run in runs_of(blocks, lambda families: len(families.freq), BATCH_ROWS):
-        required, optional, room, freq = zip(*run, strict=True)
-        yield Families(
-            Ragged.join(required), Ragged.join(optional), np.concatenate(room), np.concatenate(freq)
-        )
 
 
 def census(families: Families) -> Census:
@@ -151,14 +138,15 @@ def _next_choice(chosen: Ints, n_chosen: int, n_optional: int, room: int) -> int
 
 @step
 def _put_merged(out: Ragged, index: int, required: Ints, optional: Ints, chosen: Ints) -> None:
-    end, taken = out.offsets[index], 0
+    end, taken = out.offsets[np.uintp(index)], 0
     for position in chosen:
-        while taken < len(required) and required[taken] < optional[position]:
-            out.values[end] = required[taken]
+        code = optional[np.uint32(position)]
+        while taken < len(required) and required[np.uintp(taken)] < code:
+            out.values[np.uintp(end)] = required[np.uintp(taken)]
             end, taken = end + 1, taken + 1
-        out.values[end] = optional[position]
+        out.values[np.uintp(end)] = code
         end += 1
-    for code in required[taken:]:
-        out.values[end] = code
-        end += 1
-    out.offsets[index + 1] = end
+    while taken < len(required):
+        out.values[np.uintp(end)] = required[np.uintp(taken)]
+        end, taken = end + 1, taken + 1
+    out.offsets[np.uintp(index + 1)] = end

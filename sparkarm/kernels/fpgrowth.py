@@ -1,57 +1,30 @@
 """FP-Growth, from Han, Pei and Yin, "Mining Frequent Patterns without Candidate Generation".
 
-All trees keep the global order of ranks, and stand one after the other in one arena: first the tree
-of the shard, then one conditional tree for each item of the itemset that is being grown.
+The search keeps one *level* for each item of the itemset that is being grown: the items that may
+follow it, with their conditional FP-tree. Once a tree would be small, bitsets stand in for it and
+for all the trees below it. Every level keeps the global order of ranks.
+
+A single path needs no case of its own: all items above a node of it are perfect extensions.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparkarm.kernels import bitsets, fptree
 from sparkarm.kernels.families import Families
+from sparkarm.kernels.fptree import DROPPED, Base, Forest
 from sparkarm.kernels.jit import kernel, step
-from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, put_row, sort
-from sparkarm.kernels.shards import Shard
-from sparkarm.kernels.trie import NO_NODE, ROOT, Trie, TrieBuilder, insert, table_size
+from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, put_beginning, sort
+from sparkarm.kernels.search import Search
+from sparkarm.kernels.shards import Shard, Share, owns
 
 BLOCK_FAMILIES = 1 << 16
 BLOCK_ITEMS = 1 << 19
 
-
-class Forest(NamedTuple):
-    """The arena of FP-trees. `link` chains the nodes of one tree that have the same rank."""
-
-    trie: Trie
-    weight: Longs
-    link: Ints
-
-
-class Pending(NamedTuple):
-    """The header tables of all live trees, as one stack of items that are still to be grown.
-
-    The lowest rank is on top, and its conditional tree has only lower ranks yet. So no rank stands
-    twice, and the stack is never longer than the vocabulary.
-    """
-
-    freq: Longs
-    rank: Ints
-    first_node: Ints
-    root: Ints  # the item's tree is the nodes from `root` up to `end`
-    end: Ints
-    n_required: Ints  # how much of `Scratch.required` and `Scratch.optional` that tree stands for
-    n_optional: Ints
-
-
-class Scratch(NamedTuple):
-    """Arrays as long as the vocabulary."""
-
-    tally: Longs  # by rank; zero between items
-    required: Ints  # the family that is being grown
-    optional: Ints
-    first_node: Ints  # by rank; `NO_NODE` between items
-    ranks: Ints
-    path: Ints
+Level = Any  # a record of `search.LEVEL`
+_NO_FREQ = -1
 
 
 class Limits(NamedTuple):
@@ -59,209 +32,187 @@ class Limits(NamedTuple):
     max_length: int
 
 
+class _Extension(NamedTuple):
+    """Fills `below` with the items that may follow the next one of `level`."""
+
+    level: Level
+    below: Level
+    min_count: int
+    perfect: int  # the count at which an item becomes optional instead
+    room: int  # for further items
+
+
 def grow_families(
-    shards: Sequence[Shard], suffixes: Longs, item_counts: Longs, limits: Limits
+    shard: Shard, share: Share, item_counts: Longs, limits: Limits
 ) -> Iterator[Families]:
-    """The frequent itemsets that end in these ascending suffixes, in bounded blocks."""
-    n_ranks = len(item_counts)
-    scratch = Scratch(np.zeros(n_ranks, np.int64), *np.zeros((5, n_ranks), np.int32))
-    forest, n_nodes = _plant(shards, scratch)
+    """A group's share of the frequent itemsets, in bounded blocks.
 
-    pending = Pending(np.zeros(n_ranks, np.int64), *np.zeros((6, n_ranks), np.int32))
-    n_pending = len(suffixes)
-    pending.rank[:n_pending] = suffixes[::-1]
-    pending.freq[:n_pending] = item_counts[suffixes[::-1]]
-    pending.first_node[:n_pending] = scratch.first_node[suffixes[::-1]]
-    pending.end[:n_pending] = n_nodes
-    scratch.first_node[:] = NO_NODE
-
-    while n_pending:
-        out = Families(
-            required=Ragged.buffer(BLOCK_FAMILIES, BLOCK_ITEMS + n_ranks),
-            optional=Ragged.buffer(BLOCK_FAMILIES, BLOCK_ITEMS + n_ranks),
-            room=np.empty(BLOCK_FAMILIES, np.int32),
-            freq=np.empty(BLOCK_FAMILIES, np.int64),
-        )
-        # Blocks end only where `out` is full, so a retried task cuts the same ones.
-        n_families = 0
-        while n_pending and _takes_a_family(out, n_families, n_ranks):
-            if not _takes_a_tree(forest, pending, n_pending - 1):
-                forest = _doubled(forest)
-            n_pending, n_families = _grow(
-                forest, pending, n_pending, scratch, limits, out, n_families
+    Neither the order of the families nor the ends of the blocks depend on the order of the shard.
+    """
+    search = Search.over(len(item_counts))
+    out, n_families = _block(search), 0
+    for forest, depth in search.starts(shard, item_counts * share.suffixes):
+        while depth >= 0:
+            depth, n_families, needed = _grow(
+                shard.rows.values, forest, search, depth, share, limits, out, n_families
             )
+            if needed:
+                level = search.levels[depth]
+                forest = forest.moved(2 * needed, level["n_paths"], level["n_nodes"], level["end"])
+            elif depth >= 0:
+                yield out.head(n_families)
+                out, n_families = _block(search), 0
+    if n_families:
         yield out.head(n_families)
 
 
-def _plant(shards: Sequence[Shard], scratch: Scratch) -> tuple[Forest, int]:
-    """The FP-tree of a group's shards, in an arena with room for a second tree of its size."""
-    max_nodes = 2 * sum(len(shard.prefixes.values) for shard in shards) + 1
-    builder = TrieBuilder(max_nodes, sum(len(shard.weights) for shard in shards))
-    capacity = len(builder.trie.parent)
-    forest = Forest(builder.trie, np.zeros(capacity, np.int64), np.zeros(capacity, np.int32))
-    for shard in shards:
-        forest.weight[builder.insert(shard.prefixes)] += shard.weights  # distinct within a shard
-    _finish_first_tree(forest, builder.n_nodes, scratch.first_node)
-    return forest, builder.n_nodes
-
-
-def _doubled(forest: Forest) -> Forest:
-    trie, size = forest.trie, 2 * len(forest.link)
-    return Forest(
-        Trie(np.resize(trie.parent, size), np.resize(trie.rank, size), trie.branches),
-        np.resize(forest.weight, size),
-        np.resize(forest.link, size),
+def _block(search: Search) -> Families:
+    return Families(
+        required=Ragged.buffer(BLOCK_FAMILIES, BLOCK_ITEMS + len(search.required)),
+        optional=Ragged.buffer(BLOCK_FAMILIES, BLOCK_ITEMS + len(search.optional)),
+        room=np.empty(BLOCK_FAMILIES, np.int32),
+        freq=np.empty(BLOCK_FAMILIES, np.int64),
     )
 
 
 @kernel
-def _finish_first_tree(forest: Forest, end: int, first_node: Ints) -> None:
-    _finish_tree(forest, ROOT, end, first_node)
-
-
-@kernel
 def _grow(
+    rows: Ints,
     forest: Forest,
-    pending: Pending,
-    n_pending: int,
-    scratch: Scratch,
+    search: Search,
+    depth: int,
+    share: Share,
     limits: Limits,
     out: Families,
     n_families: int,
-) -> tuple[int, int]:
-    """Make a family of each pending item, until none is left or `out` or the arena is full."""
-    while (
-        n_pending
-        and _takes_a_family(out, n_families, len(pending.rank))
-        and _takes_a_tree(forest, pending, n_pending - 1)
-    ):
-        n_pending -= 1
-        freq = pending.freq[n_pending]
-        root, end = pending.root[n_pending], pending.end[n_pending]
-        length, n_optional = pending.n_required[n_pending] + 1, pending.n_optional[n_pending]
-        scratch.required[length - 1] = pending.rank[n_pending]
-        room = limits.max_length - length
-        first = pending.first_node[n_pending] if room else NO_NODE
+) -> tuple[int, int, int]:
+    """Search until nothing is left, `out` is full, or the forest is too small.
 
-        n_seen, n_paths = _tally_prefix_paths(forest, root, first, scratch)
-        # A single item takes no optional ones, so that each family knows its two highest ranks.
-        perfect = freq if length > 1 else -1
-        n_frequent, n_optional = _sift(scratch, n_seen, limits.min_count, perfect, n_optional)
-
-        put_row(out.required, n_families, scratch.required[:length])
-        put_row(out.optional, n_families, scratch.optional[: n_optional if room else 0])
-        out.room[n_families] = min(room, n_optional)
-        out.freq[n_families] = freq
-        n_families += 1
-
-        # The tallies are the counts of the next level; only the level after that needs a tree.
-        new_end = end
-        if n_frequent > 1 and room > 1:
-            new_end = _build_conditional_tree(forest, root, first, n_paths, end, scratch)
-        for index in range(n_frequent - 1, -1, -1):
-            rank = scratch.ranks[index]
-            pending.rank[n_pending] = rank
-            pending.freq[n_pending], scratch.tally[rank] = scratch.tally[rank], 0
-            pending.first_node[n_pending] = scratch.first_node[rank]
-            scratch.first_node[rank] = NO_NODE
-            pending.root[n_pending], pending.end[n_pending] = end, new_end
-            pending.n_required[n_pending], pending.n_optional[n_pending] = length, n_optional
-            n_pending += 1
-    return n_pending, n_families
-
-
-@step
-def _takes_a_family(out: Families, n_families: int, n_ranks: int) -> bool:
-    required, optional = out.required, out.optional
-    return has_room(required, n_families, n_ranks) and has_room(optional, n_families, n_ranks)
-
-
-@step
-def _takes_a_tree(forest: Forest, pending: Pending, top: int) -> bool:
-    tree_size = pending.end[top] - pending.root[top]  # its conditional trees are never larger
-    return tree_size <= len(forest.link) - pending.end[top]
-
-
-@step
-def _tally_prefix_paths(forest: Forest, root: int, first: int, scratch: Scratch) -> tuple[int, int]:
-    """Count the ranks above a chain of nodes, and list them in `scratch.ranks`.
-
-    Returns the number of ranks and the number of paths.
+    Returns the depth at which to go on, the number of families, and the size that the forest needs.
     """
-    n_seen = n_paths = 0
-    node = first
-    while node != NO_NODE:
-        weight = forest.weight[node]
-        ancestor = forest.trie.parent[node]
-        while ancestor != root:
-            rank = forest.trie.rank[ancestor]
-            scratch.ranks[n_seen] = rank
-            n_seen += scratch.tally[rank] == 0
-            scratch.tally[rank] += weight
-            ancestor = forest.trie.parent[ancestor]
-        n_paths += 1
-        node = forest.link[node]
-    return n_seen, n_paths
+    while depth >= 0:
+        level, below = search.levels[np.uintp(depth)], search.levels[np.uintp(depth + 1)]
+        if level.next == level.end:
+            depth -= 1
+            continue
+        if not (
+            has_room(out.required, n_families, len(search.required))
+            and has_room(out.optional, n_families, len(search.optional))
+        ):
+            break
+        item, is_own = forest.items[np.uintp(level.next)], depth > 2
+        if depth:
+            search.required[np.uintp(depth - 1)] = item.rank
+        if 0 < depth <= 2:
+            is_own = owns(share, search.required[0], item.rank)
+            if not (is_own if depth == 2 else item.freq > 0 and share.suffixes[item.rank]):
+                level.next += 1
+                continue
+
+        room = limits.max_length - depth
+        below.first = below.next = below.end = level.end
+        below.n_optional = level.n_optional
+        if room and level.next > level.first:
+            # A single item takes no optional ones, so that each family knows its two highest ranks.
+            perfect = item.freq if depth > 1 else _NO_FREQ
+            extension = _Extension(level, below, limits.min_count, perfect, room)
+            if level.n_words:
+                _extend_by_bitsets(forest, search, extension)
+            else:
+                paths = rows if level.in_shard else forest.paths
+                base = Base(paths, forest.nodes[item.first_node : item.end_node])
+                needed = _extend_by_tree(base, forest, search, extension)
+                if needed:
+                    return depth, n_families, needed
+
+        if is_own:
+            put_beginning(out.required, n_families, search.required, depth)
+            put_beginning(out.optional, n_families, search.optional, below.n_optional * (room > 0))
+            out.room[np.uintp(n_families)] = min(room, below.n_optional)
+            out.freq[np.uintp(n_families)] = item.freq
+            n_families += 1
+        level.next += 1
+        depth += below.end > below.first
+    return depth, n_families, 0
 
 
 @step
-def _sift(
-    scratch: Scratch, n_seen: int, min_count: int, perfect: int, n_optional: int
-) -> tuple[int, int]:
-    """Make the ranks whose tally is `perfect` optional, and keep the other frequent ones, sorted.
+def _extend_by_bitsets(forest: Forest, search: Search, extension: _Extension) -> None:
+    level, below, min_count, perfect, _ = extension
+    n_words, first_set, current = level.n_words, level.first_set, level.next
+    end, n_optional = below.end, below.n_optional
+    for sibling in range(level.first, current):
+        freq = bitsets.intersect(
+            search.bitsets, n_words, current - first_set, sibling - first_set, end - first_set
+        )
+        # Written in both places and kept in at most one, which takes no branch.
+        rank, item = forest.items[np.uintp(sibling)].rank, forest.items[np.uintp(end)]
+        item.rank, item.freq, search.optional[np.uintp(n_optional)] = rank, freq, rank
+        n_optional += freq == perfect
+        end += (freq >= min_count) & (freq != perfect)
+    below.n_words, below.first_set = n_words, first_set
+    below.end, below.n_optional = end, n_optional
 
-    Only those that are kept still have a tally. Returns their number, and that of the optional.
-    """
-    n_frequent = 0
-    for index in range(n_seen):
-        rank = scratch.ranks[index]
-        if scratch.tally[rank] == perfect:
-            scratch.optional[n_optional] = rank
-            n_optional += 1
-            scratch.tally[rank] = 0
-        elif scratch.tally[rank] >= min_count:
-            scratch.ranks[n_frequent] = rank
-            n_frequent += 1
+
+@step
+def _extend_by_tree(base: Base, forest: Forest, search: Search, extension: _Extension) -> int:
+    """Returns 0, or the size that the forest would need."""
+    level, below = extension.level, extension.below
+    n_seen, base_size = fptree.tally_codes(
+        base, level.next - level.first, search.tally, search.codes
+    )
+    frequent = search.codes[: _sift(search, n_seen, extension.min_count)]
+    for code in frequent:
+        freq, search.tally[code] = search.tally[code], 0
+        rank = forest.items[level.first + code].rank
+        if freq == extension.perfect:
+            search.optional[below.n_optional] = rank
+            below.n_optional += 1
         else:
-            scratch.tally[rank] = 0
-    sort(scratch.ranks[:n_frequent])
-    return n_frequent, n_optional
+            search.new_code[code] = below.end - below.first
+            forest.items[below.end].rank, forest.items[below.end].freq = rank, freq
+            below.end += 1
+
+    # The tallies are the counts of the next level; only the level after that needs the paths.
+    needed = 0
+    if below.end - below.first > 1 and extension.room > 1:
+        needed = _project(base, base_size, forest, search, level, below)
+    for code in frequent:
+        search.new_code[code] = DROPPED
+    return needed
 
 
 @step
-def _build_conditional_tree(
-    forest: Forest, root: int, first: int, n_paths: int, new_root: int, scratch: Scratch
+def _sift(search: Search, n_seen: int, min_count: int) -> int:
+    """Keep the frequent codes, sorted, and clear the others' tallies. Returns their number."""
+    n_frequent = 0
+    for code in search.codes[:n_seen]:
+        is_frequent = search.tally[np.uint32(code)] >= min_count
+        search.tally[np.uint32(code)] *= is_frequent
+        search.codes[np.uintp(n_frequent)] = code
+        n_frequent += is_frequent
+    sort(search.codes[:n_frequent])
+    return n_frequent
+
+
+@step
+def _project(
+    base: Base, base_size: int, forest: Forest, search: Search, level: Level, below: Level
 ) -> int:
-    """Insert the tallied ranks above a chain of nodes below `new_root`. Returns the tree's end."""
-    branches = forest.trie.branches[: table_size(n_paths)]
-    for slot in range(len(branches)):
-        branches[slot] = NO_NODE
-    trie = Trie(forest.trie.parent, forest.trie.rank, branches)
-    end = new_root + 1
-    node = first
-    while node != NO_NODE:
-        start = len(scratch.path)
-        ancestor = trie.parent[node]
-        while ancestor != root:
-            rank = trie.rank[ancestor]
-            scratch.path[start - 1] = rank
-            start -= scratch.tally[rank] != 0
-            ancestor = trie.parent[ancestor]
-        last, new_end = insert(trie, end, new_root, scratch.path[start:])
-        for new_node in range(end, new_end):
-            forest.weight[new_node] = 0
-        forest.weight[last] += forest.weight[node]
-        end = new_end
-        node = forest.link[node]
-    _finish_tree(forest, new_root, end, scratch.first_node)
-    return end
-
-
-@step
-def _finish_tree(forest: Forest, root: int, end: int, first_node: Ints) -> None:
-    """Carry the weights from the ends of paths up to the root, and chain the nodes by rank."""
-    for node in range(end - 1, root, -1):
-        forest.weight[forest.trie.parent[node]] += forest.weight[node]
-        rank = forest.trie.rank[node]
-        forest.link[node] = first_node[rank]
-        first_node[rank] = node
+    """Give the items of `below` their bitsets or their tree, or return the size that it takes."""
+    n_items = below.end - below.first
+    most_sets = n_items * (n_items + 1) // 2 + 2  # of this level and all below it
+    below.n_words = bitsets.lay_out(base, base_size, most_sets, search.bitsets)
+    needed = max(level.n_paths, level.n_nodes, below.end + len(search.tally)) + 2
+    needed += most_sets if below.n_words else max(base_size, len(base.nodes))
+    if needed > len(forest.paths):
+        return needed
+    below.in_shard, below.first_set = False, below.first - 1
+    if below.n_words:
+        bitsets.fill(base, search.new_code, n_items, search.bitsets, below.n_words)
+    else:
+        header = forest.items[below.first : below.end]
+        below.n_paths, below.n_nodes = fptree.build_tree(
+            base, search.new_code, forest, header, level.n_paths, level.n_nodes
+        )
+    return 0

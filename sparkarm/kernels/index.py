@@ -1,49 +1,70 @@
-"""The counts of itemsets, to be looked up by their items."""
+"""The counts of frequent itemsets, to be looked up by their items.
 
-from collections.abc import Iterable, Iterator, Sequence
+The index holds the required items of each family, not its members. A look-up goes down from the
+highest rank, and passes over an item that leads to no child: in a frequent itemset that can only be
+a perfect extension, which changes no count.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sparkarm.kernels.families import Families, census, list_members
-from sparkarm.kernels.ragged import Ints, Longs
-from sparkarm.kernels.trie import TrieBuilder
+from sparkarm.kernels.families import Families, list_members
+from sparkarm.kernels.jit import kernel, step
+from sparkarm.kernels.memory import allocate
+from sparkarm.kernels.ragged import Ints, Longs, Ragged, count_rows, row
+from sparkarm.kernels.trie import NO_NODE, ROOT, Trie, TrieBuilder, child
 
 
-class ItemsetIndex:
-    """A trie of the members of some families, with room for their parents, and a count per node.
+class Entries(NamedTuple):
+    """What an index keeps of families."""
 
-    Paths run from the highest rank to the lowest, with the ranks numbered backwards. That is the
-    order in which families are grown, so that neighbouring members touch neighbouring memory.
+    required: Ragged
+    freq: Longs
 
-    Given all frequent itemsets of some suffixes and their parents, it has every subset of each.
-    """
 
-    def __init__(self, blocks: Sequence[Families], n_ranks: int) -> None:
-        n_members = int(sum(census(families).itemsets.sum() for families in blocks))
-        self.builder = TrieBuilder(max_nodes=2 * n_members, max_paths=2 * n_members)
-        self.freq = np.zeros(len(self.builder.trie.parent), np.int64)
-        self.members = np.empty(n_members, np.int32)
-        self._backwards = np.arange(n_ranks - 1, -1, -1, dtype=np.int32)
-        end = 0
-        for nodes, freq in self._nodes(blocks):
-            self.freq[nodes] = freq
-            self.members[end : end + len(nodes)] = nodes
-            end += len(nodes)
+class Index(NamedTuple):
+    trie: Trie
+    n_nodes: int
+    freq: Longs
+    depth: NDArray[np.uint8]
 
-    def look_up(self, families: Families) -> Longs:
-        """The count of each member of these families, which the index must already hold."""
-        return np.concatenate([self.freq[nodes] for nodes, _ in self._nodes([families])])
+    @staticmethod
+    def of(blocks: Iterable[Families | Entries]) -> "Index":
+        """Goes through the blocks twice. With each family they must have the ones it grew from."""
+        n_families = sum(len(block.freq) for block in blocks)
+        builder = TrieBuilder(max_nodes=n_families, max_paths=n_families)
+        freq, depth = allocate(n_families + 1, np.int64), allocate(n_families + 1, np.uint8)
+        for block in blocks:
+            nodes = builder.insert(block.required)
+            freq[nodes], depth[nodes] = block.freq, block.required.lengths
+        return Index(builder.trie, builder.n_nodes, freq, depth)
 
-    def add_parents(self, families: Families, counts: Longs) -> None:
-        """Record the count of each member's parent, given in the order of the members."""
-        nodes = np.concatenate([nodes for nodes, _ in self._nodes([families.parents()])])
-        self.freq[nodes] = counts
-
-    def by_trie_rank(self, by_rank: Ints) -> Ints:
-        """A table by rank, to be indexed by the trie's backward ranks."""
-        return by_rank[self._backwards]
-
-    def _nodes(self, blocks: Iterable[Families]) -> Iterator[tuple[Ints, Longs]]:
+    def entries_for(self, blocks: Iterable[Families], n_ranks: int) -> Entries:
+        """What another index needs of this one to look up the members of these families."""
+        is_visited = np.zeros(self.n_nodes, np.bool_)
+        ranks = np.arange(n_ranks, dtype=np.int32)
         for families in blocks:
-            for items, freq in list_members(families, self._backwards):
-                yield self.builder.insert(items), freq
+            for members in list_members(families, ranks):
+                _visit(self, members.items, is_visited)
+        nodes = np.flatnonzero(is_visited)
+        return Entries(self.trie.paths(nodes, self.depth[nodes]), self.freq[nodes])
+
+
+@step
+def descend(index: Index, node: int, rank: int) -> int:
+    """The node that has the count of a frequent itemset with one more item, of a lower rank."""
+    found = child(index.trie, index.n_nodes, node, rank)
+    return node if found == NO_NODE else found
+
+
+@kernel
+def _visit(index: Index, itemsets: Ragged, is_visited: NDArray[np.bool_]) -> None:
+    for itemset in range(count_rows(itemsets)):
+        ranks: Ints = row(itemsets, itemset)
+        node = ROOT
+        for position in range(len(ranks) - 1, -1, -1):
+            node = descend(index, node, ranks[position])
+            is_visited[node] = True

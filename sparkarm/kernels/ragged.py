@@ -1,15 +1,18 @@
 """Rows of integers of any length: the shape of baskets, paths and itemsets."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sparkarm.kernels.intrinsics import LANES, copy_lanes, count_below
 from sparkarm.kernels.jit import kernel, step, view
 
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
+
+_SHORT_ROW = 16 * LANES
+_ABOVE_ALL = np.iinfo(np.int32).max
 
 
 class Ragged(NamedTuple):
@@ -29,12 +32,6 @@ class Ragged(NamedTuple):
         rows = Ragged.buffer(len(lengths), int(lengths.sum()))
         np.cumsum(lengths, out=rows.offsets[1:])
         return rows
-
-    @staticmethod
-    def join(parts: Sequence["Ragged"]) -> "Ragged":
-        joined = Ragged.of_lengths(np.concatenate([part.lengths for part in parts]))
-        np.concatenate([part.values for part in parts], out=joined.values)
-        return joined
 
     @property
     def n_rows(self) -> int:
@@ -60,22 +57,48 @@ class Ragged(NamedTuple):
         return Ragged(offsets, np.delete(self.values, self.offsets[:-1]))
 
     def recoded(self, new_code: Ints) -> "Ragged":
-        """Each value `v` as `new_code[v]`, left out where that is negative; each row ascending."""
+        """Each value `v` as `new_code[v]`, left out where that is negative; each row ascending.
+
+        No row may hold a new code twice.
+        """
         recoded = Ragged.buffer(self.n_rows, len(self.values))
         _recode(self, new_code, recoded)
+        _sort_rows(recoded, *np.empty((2, _SHORT_ROW + LANES), np.int32))
         return recoded.head(self.n_rows)
 
 
 @kernel
 def _recode(rows: Ragged, new_code: Ints, out: Ragged) -> None:
+    """Two loops are faster than one, in which each write would wait for a look-up."""
+    for position in range(len(rows.values)):
+        out.values[position] = new_code[np.uint32(rows.values[position])]
     end = 0
     for index in range(count_rows(rows)):
-        start = end
-        for value in row(rows, index):
-            out.values[end] = new_code[value]
-            end += new_code[value] >= 0
-        sort(out.values[start:end])
+        for code in out.values[rows.offsets[index] : rows.offsets[index + 1]]:
+            out.values[np.uintp(end)] = code
+            end += code >= 0
         out.offsets[index + 1] = end
+
+
+@kernel
+def _sort_rows(rows: Ragged, copy: Ints, places: Ints) -> None:
+    """In a short row a value's place is the number of values below it, which takes no branches."""
+    for index in range(count_rows(rows)):
+        values = row(rows, index)
+        if len(values) > _SHORT_ROW:
+            sort(values)
+            continue
+        for position in range(len(values)):
+            copy[position] = values[position]
+        for lane in range(LANES):
+            copy[np.uintp(len(values) + lane)] = _ABOVE_ALL
+        for position in range(len(values)):
+            place, first = count_below(copy, 0, copy[position]), LANES
+            while first < len(values):
+                place, first = place + count_below(copy, first, copy[position]), first + LANES
+            places[position] = place
+        for position in range(len(values)):
+            values[np.uint32(places[position])] = copy[position]
 
 
 @step
@@ -96,10 +119,22 @@ def has_room(rows: Ragged, index: int, n_values: int) -> bool:
 
 @step
 def put_row(rows: Ragged, index: int, values: Ints) -> None:
-    start = rows.offsets[index]
-    for position in range(len(values)):
-        rows.values[start + position] = values[position]
-    rows.offsets[index + 1] = start + len(values)
+    end = rows.offsets[np.uintp(index)]
+    for value in values:
+        rows.values[np.uintp(end)] = value
+        end += 1
+    rows.offsets[np.uintp(index + 1)] = end
+
+
+@step
+def put_beginning(rows: Ragged, index: int, values: Ints, length: int) -> None:
+    """As `put_row` of `values[:length]`, mostly in one go. Both need `LANES` values to spare."""
+    start, done = rows.offsets[np.uintp(index)], LANES
+    copy_lanes(values, 0, rows.values, start)
+    while done < length:
+        copy_lanes(values, done, rows.values, start + done)
+        done += LANES
+    rows.offsets[np.uintp(index + 1)] = start + length
 
 
 @step

@@ -1,11 +1,13 @@
 """A prefix tree in arrays. Shards, FP-trees and the itemset index for rules are all built on it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparkarm.errors import InputError
 from sparkarm.kernels.jit import kernel, step
+from sparkarm.kernels.memory import allocate
 from sparkarm.kernels.ragged import Ints, Longs, Ragged, count_rows, row
 
 ROOT = 0
@@ -24,18 +26,25 @@ class Trie(NamedTuple):
     rank: Ints
     branches: Ints
 
+    @staticmethod
+    def of_size(max_nodes: int, max_paths: int) -> "Trie":
+        if max_nodes >= np.iinfo(np.int32).max:
+            raise InputError("One task got more than a billion items. Raise `num_groups`.")
+        lengths = max_nodes + 1, max_nodes + 1, table_size(max_paths)
+        return Trie._make(allocate(length, np.int32) for length in lengths)
+
+    def paths(self, ends: Longs, lengths: NDArray[Any]) -> Ragged:
+        """The paths, of known lengths, that end at these nodes."""
+        paths = Ragged.of_lengths(lengths)
+        _read_paths(self, ends, paths)
+        return paths
+
 
 class TrieBuilder:
     """A trie that Python code fills, batch by batch, within the bounds that it was given."""
 
     def __init__(self, max_nodes: int, max_paths: int) -> None:
-        if max_nodes >= np.iinfo(np.int32).max:
-            raise InputError("One task got more than a billion items. Raise `num_groups`.")
-        self.trie = Trie(
-            parent=np.zeros(max_nodes + 1, np.int32),
-            rank=np.zeros(max_nodes + 1, np.int32),
-            branches=np.zeros(table_size(max_paths), np.int32),
-        )
+        self.trie = Trie.of_size(max_nodes, max_paths)
         self.n_nodes = 1
 
     def insert(self, paths: Ragged) -> Ints:
@@ -43,12 +52,6 @@ class TrieBuilder:
         ends = np.empty(paths.n_rows, np.int32)
         self.n_nodes = _insert_all(self.trie, self.n_nodes, paths, ends)
         return ends
-
-    def paths(self, ends: Longs, lengths: Ints) -> Ragged:
-        """The paths, of known lengths, that end at these nodes."""
-        paths = Ragged.of_lengths(lengths)
-        _read_paths(self.trie, ends, paths)
-        return paths
 
 
 @step
@@ -68,8 +71,9 @@ def _slot(trie: Trie, node: int, rank: int) -> int:
     mixed = (node >> 4) * 0x61C88647 + (rank >> 3) * 0x3243F6A9
     slot = ((mixed ^ (mixed >> 23)) + (node & 15) * 8 + (rank & 7)) & mask
     while True:
-        found = trie.branches[slot]
-        if found == NO_NODE or (trie.parent[found] == node and trie.rank[found] == rank):
+        found = trie.branches[np.uintp(slot)]
+        at = np.uint32(found)
+        if found == NO_NODE or (trie.parent[at] == node and trie.rank[at] == rank):
             return slot
         slot = (slot + 131) & mask  # past the tile, by an odd step that reaches every slot
 
@@ -77,10 +81,10 @@ def _slot(trie: Trie, node: int, rank: int) -> int:
 @step
 def child(trie: Trie, n_nodes: int, node: int, rank: int) -> int:
     """The child of `node` that has this rank, or `NO_NODE`."""
-    following = node + 1
+    following = np.uint32(node + 1)
     if following < n_nodes and trie.parent[following] == node and trie.rank[following] == rank:
-        return following
-    return trie.branches[_slot(trie, node, rank)]
+        return node + 1
+    return trie.branches[np.uintp(_slot(trie, node, rank))]
 
 
 @step
@@ -95,8 +99,8 @@ def insert(trie: Trie, n_nodes: int, root: int, path: Ints) -> tuple[int, int]:
     for rank in path[shared:]:
         if node != n_nodes - 1:
             trie.branches[_slot(trie, node, rank)] = n_nodes
-        trie.parent[n_nodes] = node
-        trie.rank[n_nodes] = rank
+        trie.parent[np.uintp(n_nodes)] = node
+        trie.rank[np.uintp(n_nodes)] = rank
         node, n_nodes = n_nodes, n_nodes + 1
     return node, n_nodes
 

@@ -1,62 +1,162 @@
-"""Which suffix items are handled together, in one task."""
+"""How the work is shared out among tasks."""
 
 import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sparkarm.kernels.ragged import Ints, Longs
+from sparkarm.kernels.families import Floats
+from sparkarm.kernels.ragged import Ints, Longs, Ragged
+from sparkarm.kernels.rules import Turn
+from sparkarm.kernels.shards import SHARD_ITEMS, SHARD_ROWS
 from sparkarm.mining.vocabulary import Vocabulary
 
-# What one task should hold at most. An item of a shard takes about 25 bytes there, an itemset 70.
-SHARD_ITEMS = 16_000_000
-INDEXED_ITEMSETS = 4_000_000
-_ITEMSETS_WORTH_A_TASK = 5_000
+# Sending everything to every task saves a stage of Python tasks, up to this many copies in all.
+COPIED_ITEMS = 100_000_000
+COPIED_FAMILIES = 64_000_000
+INDEXED_FAMILIES = 4_000_000  # in one task, at about 60 bytes each
+
+_WORK_WORTH_A_TASK = 200_000  # items read, and itemsets
+_ITEMSETS_WORTH_A_TASK = 20_000  # when their rules are made
+_ITEMSET_COST = 50  # in items of a prefix path
+_DISTINCT_ITEM_COST = 20  # in items of a basket
+_PIECES_FOR_A_GROUP = 16  # so that the errors of the estimate even out
+_MODELLED_RANKS = 256
+_SUPPORT_STEPS = 256
 
 
 class Groups(NamedTuple):
+    """The tasks that mine. Row `r` of `owners` names those that share the suffix `r`."""
+
     number: int
-    of_rank: Ints
-    n_waves: int  # how many tasks each core runs in turn
+    owners: Ragged
+    take_all_baskets: bool
 
-    def ranks(self, group: int) -> Longs:
-        return np.flatnonzero(self.of_rank == group)
 
-    def caps_to_try(self, cap: int) -> list[int]:
-        """Where each group should stop counting: first at a share of the cap, then at all of it.
+class RuleGroups(NamedTuple):
+    """The tasks that make rules. The groups of a *part* hold the same suffixes, and take turns."""
 
-        In an explosion the shares add up to more than the cap, in the time that one task needs to
-        reach it. Only when a group passes its share and the total holds is a second try needed.
-        """
-        return sorted({cap // self.n_waves, cap})
+    part_of_rank: Ints
+    first_group: Longs  # by part, and then the number of groups
+
+    @property
+    def number(self) -> int:
+        return int(self.first_group[-1])
+
+    @property
+    def n_parts(self) -> int:
+        return len(self.first_group) - 1
+
+    def of_part(self, part: int) -> range:
+        return range(self.first_group[part], self.first_group[part + 1])
+
+    def turn(self, group: int) -> Turn:
+        groups = self.of_part(int(np.searchsorted(self.first_group, group, "right")) - 1)
+        return Turn(groups.index(group), len(groups))
 
 
 def plan_mining_groups(vocabulary: Vocabulary, cores: int, wanted: int | None) -> Groups:
-    """Groups with equal shares of the basket prefixes, estimated as if items were independent."""
-    prefix_items = vocabulary.counts * (np.cumsum(vocabulary.counts) / vocabulary.reading.n_baskets)
-    # However the groups are cut, none gets more than all the baskets.
-    fits_whole = vocabulary.counts.sum() <= SHARD_ITEMS
-    needed = 1 if fits_whole else prefix_items.sum() / SHARD_ITEMS
-    return _deal(prefix_items, wanted or _full_waves(needed, cores), cores)
+    """Groups with equal work, as estimated for independent items, whose shards fit in memory."""
+    reading, counts = vocabulary.reading, vocabulary.counts
+    most_work = counts.sum() + reading.n_subsets / vocabulary.min_count
+    worthwhile = math.ceil(most_work / _WORK_WORTH_A_TASK)
+    n_groups = wanted or min(_full_waves(_groups_for_memory(vocabulary), cores), worthwhile)
+    n_groups = max(1, min(n_groups, len(counts) ** 2))
+
+    owners = _assign_owners(vocabulary, n_groups)
+    size = reading.n_occurrences + _DISTINCT_ITEM_COST * reading.n_counts
+    return Groups(n_groups, owners, take_all_baskets=size * n_groups <= COPIED_ITEMS)
 
 
-def plan_rule_groups(itemsets_by_rank: Longs, cores: int, wanted: int | None) -> Groups:
-    """Groups with equal shares of the itemsets."""
-    n_itemsets = itemsets_by_rank.sum()
-    needed = _full_waves(n_itemsets / INDEXED_ITEMSETS, cores)
-    worthwhile = math.ceil(n_itemsets / _ITEMSETS_WORTH_A_TASK)
-    return _deal(itemsets_by_rank.astype(np.float64), wanted or min(needed, worthwhile), cores)
+def plan_rule_groups(
+    itemsets_by_rank: Longs, families_by_rank: Longs, cores: int, wanted: int | None
+) -> RuleGroups:
+    """Parts whose index fits in memory, each with as many groups as its itemsets call for."""
+    n_itemsets, n_families = max(1, int(itemsets_by_rank.sum())), int(families_by_rank.sum())
+    n_groups = wanted or min(cores, math.ceil(n_itemsets / _ITEMSETS_WORTH_A_TASK))
+    n_parts = 1
+    if n_families > INDEXED_FAMILIES or n_families * n_groups > COPIED_FAMILIES:
+        # A part also indexes its parents, which may be as many as its own families.
+        n_parts = max(n_groups, _full_waves(2 * n_families / INDEXED_FAMILIES, cores))
+        n_groups = n_parts = min(n_parts, len(families_by_rank))
+    part_of_rank = _deal(families_by_rank.astype(np.float64), n_parts)
+    shares = np.bincount(part_of_rank, itemsets_by_rank, n_parts) / n_itemsets
+    groups_by_part = np.maximum(1, np.round(shares * n_groups)).astype(np.int64)
+    return RuleGroups(part_of_rank, np.concatenate([[0], np.cumsum(groups_by_part)]))
+
+
+def count_up_to(
+    cap: int, n_groups: int, cores: int, count: Callable[[int], Sequence[float]]
+) -> float:
+    """The sum of the groups' counts, or some number above `cap`.
+
+    `count` runs the groups, and each stops beyond the number that it is given: first a share of the
+    cap. In an explosion the shares add up to more than the cap, in the time that one task needs to
+    reach it. Only when a group passes its share and the total holds is a second try needed.
+    """
+    share = cap // math.ceil(n_groups / cores)
+    counts = count(share)
+    return sum(counts if sum(counts) > cap or max(counts) <= share else count(cap))
+
+
+def _groups_for_memory(vocabulary: Vocabulary) -> float:
+    """With `g` groups, one gets about `n / (n + 2 g)` of a basket of `n` frequent items."""
+    reading, n_items = vocabulary.reading, int(vocabulary.counts.sum())
+    if not n_items:
+        return 1
+    basket_size = reading.size_at_an_item * n_items / reading.n_occurrences
+    for_items = basket_size * (n_items / SHARD_ITEMS - 1) / 2
+    for_rows = n_items / SHARD_ROWS if reading.n_baskets > SHARD_ROWS else 1
+    return min(max(for_items, for_rows), len(vocabulary))
+
+
+def _assign_owners(vocabulary: Vocabulary, n_groups: int) -> Ragged:
+    counts, itemsets = vocabulary.counts, _expected_itemsets(vocabulary)
+    prefix_work = counts * (np.cumsum(counts) / vocabulary.reading.n_baskets)
+    itemset_work = _ITEMSET_COST * itemsets
+    # Each owner of a suffix reads all its prefix paths, so only its itemsets are worth sharing.
+    piece = (prefix_work.sum() + itemset_work.sum()) / (_PIECES_FOR_A_GROUP * n_groups)
+    most_owners = np.maximum(1, np.arange(len(counts)))  # one for each second item
+    owners = Ragged.of_lengths(np.clip(itemset_work // piece, 1, most_owners).astype(np.int64))
+
+    shares = np.ones(len(owners.values))
+    for rank in np.flatnonzero(owners.lengths > 1):
+        first, end = owners.offsets[rank : rank + 2]
+        by_turn = np.bincount(np.arange(rank) % (end - first), itemsets[:rank])
+        shares[first:end] = by_turn / by_turn.sum()
+    work = prefix_work.repeat(owners.lengths) + shares * itemset_work.repeat(owners.lengths)
+    owners.values[:] = _deal(work, n_groups)
+    return owners
+
+
+def _expected_itemsets(vocabulary: Vocabulary) -> Floats:
+    """How many frequent itemsets would end in each rank if items were independent.
+
+    That is a knapsack count: each item uses up some of the way from a support of 1 to the minimum.
+    """
+    n_baskets = vocabulary.reading.n_baskets
+    whole_way = max(math.log(n_baskets / vocabulary.min_count), 1e-9)
+    steps = np.round(np.log(n_baskets / vocabulary.counts) / whole_way * _SUPPORT_STEPS).astype(int)
+    expected, sets_within = np.ones(len(steps)), np.ones(_SUPPORT_STEPS + 1)
+    for rank, used in enumerate(steps[:_MODELLED_RANKS]):
+        expected[rank] = sets_within[_SUPPORT_STEPS - used]
+        sets_within[used:] += sets_within[: _SUPPORT_STEPS + 1 - used].copy()
+    expected[_MODELLED_RANKS:] = sets_within[_SUPPORT_STEPS - steps[_MODELLED_RANKS:]]
+    return expected
 
 
 def _full_waves(n_tasks: float, cores: int) -> int:
     return cores * max(1, math.ceil(n_tasks / cores))
 
 
-def _deal(work: NDArray[np.float64], n_groups: int, cores: int) -> Groups:
-    """Deal the ranks out by falling work, to and fro, so that no group always gets the larger."""
-    n_groups = max(1, min(n_groups, len(work)))
-    turn = np.arange(len(work)) % (2 * n_groups)
-    of_rank = np.empty(len(work), np.int32)
-    of_rank[np.argsort(-work, kind="stable")] = np.minimum(turn, 2 * n_groups - 1 - turn)
-    return Groups(n_groups, of_rank, math.ceil(n_groups / cores))
+def _deal(work: Floats, n_groups: int) -> Ints:
+    """Each large piece goes to the group with the least work. The rest are dealt to and fro."""
+    large, rest = np.split(np.argsort(-work, kind="stable"), [2 * _PIECES_FOR_A_GROUP * n_groups])
+    groups, loads = np.empty(len(work), np.int32), np.zeros(n_groups)
+    for piece in large:
+        groups[piece] = loads.argmin()
+        loads[groups[piece]] += work[piece]
+    turn = np.arange(len(rest)) % (2 * n_groups)
+    groups[rest] = np.minimum(turn, 2 * n_groups - 1 - turn)
+    return groups

@@ -14,9 +14,10 @@ from sparkarm.kernels.families import MAX_ITEMSETS, list_members
 from sparkarm.kernels.ragged import Longs
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
-from sparkarm.mining.groups import plan_mining_groups
+from sparkarm.mining.groups import count_up_to, plan_mining_groups
 from sparkarm.mining.labels import labels_of
 from sparkarm.mining.packing import PackedBaskets, pack_baskets
+from sparkarm.mining.parcels import unpacked
 from sparkarm.mining.pfp import (
     Growth,
     Report,
@@ -36,6 +37,7 @@ class FrequentItemsets:
     vocabulary: Vocabulary
     grown: DataFrame  # cached
     by_suffix: Longs  # how many itemsets end in each rank
+    families_by_suffix: Longs
     n_certain_rules: int  # there are at least this many rules, at any confidence
     longest: int
     case_variants: list[list[str]] = field(default_factory=list)
@@ -82,7 +84,7 @@ def grow_itemsets(
     groups = plan_mining_groups(vocabulary, cores, options.num_groups)
     shards = shard_baskets(packed, vocabulary, groups)
     growth = plan_growth(vocabulary, groups, options.max_length)
-    grown, reports = _grow_within_cap(shards, growth, options.max_results, caches)
+    grown, reports = _grow_within_cap(shards, growth, options.max_results, cores, caches)
     if keep:
         if not all(report.kept_all for report in reports):
             n_bytes = sum(report.n_bytes for report in reports)
@@ -90,36 +92,40 @@ def grow_itemsets(
             grown.count()  # now, while the baskets are still cached
         caches.keep(grown)
 
-    by_suffix = np.zeros(len(vocabulary), np.int64)
+    by_suffix, families_by_suffix = np.zeros((2, len(vocabulary)), np.int64)
     for report in reports:
-        by_suffix[report.suffixes] = report.itemsets_by_suffix
+        by_suffix[report.suffixes] += report.itemsets_by_suffix.astype(np.int64)
+        families_by_suffix[report.suffixes] += report.families_by_suffix
     return FrequentItemsets(
         vocabulary,
         grown,
         by_suffix,
+        families_by_suffix,
         n_certain_rules=sum(report.n_certain_rules for report in reports),
         longest=max(report.longest for report in reports),
     )
 
 
 def _grow_within_cap(
-    shards: DataFrame, growth: Growth, max_results: int, caches: runtime.Caches
+    shards: DataFrame, growth: Growth, max_results: int, cores: int, caches: runtime.Caches
 ) -> tuple[DataFrame, list[Report]]:
-    cap = min(max_results, MAX_ITEMSETS)
-    for group_cap in growth.groups.caps_to_try(cap):
+    cap, tries = min(max_results, MAX_ITEMSETS), []
+
+    def count(group_cap: int) -> list[float]:
         grown = caches.add(grow_and_report(shards, growth, group_cap))
-        cells = runtime.collect_arrow(grown.selectExpr("report").where("report IS NOT NULL"))
-        reports: list[Report] = list(tasks.unpacked(cells["report"]))
-        counts = [float(report.itemsets_by_suffix.sum()) for report in reports]
-        if sum(counts) > cap:
-            raise TooManyResultsError(
-                f"More than {cap:,} itemsets reach a count of {growth.limits.min_count:,}. Raise "
-                "`min_support` or `min_count`, or set a lower `max_length`. "
-                "If you do want that many, raise `max_results`."
-            )
-        if max(counts) <= group_cap:
-            break
-    return grown, reports
+        reports: list[Report] = list(
+            unpacked(runtime.collect_arrow(grown.selectExpr("report"))["report"])
+        )
+        tries.append((grown, reports))
+        return [float(report.itemsets_by_suffix.sum()) for report in reports]
+
+    if count_up_to(cap, growth.groups.number, cores, count) > cap:
+        raise TooManyResultsError(
+            f"More than {cap:,} itemsets reach a count of {growth.limits.min_count:,}. Raise "
+            "`min_support` or `min_count`, or set a lower `max_length`. "
+            "If you do want that many, raise `max_results`."
+        )
+    return tries[-1]
 
 
 def _list_itemsets(batches: tasks.Batches, vocabulary: Vocabulary) -> tasks.Batches:

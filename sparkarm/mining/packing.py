@@ -1,7 +1,6 @@
 """The one reading of the source: baskets become blocks of integer codes, with their counts."""
 
 import uuid
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +16,11 @@ from sparkarm.kernels.baskets import MISSING, as_sets
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.runs import runs_of
 from sparkarm.mining import tasks
+from sparkarm.mining.parcels import packed
 from sparkarm.sql import column_named
 
 BLOCK_BYTES = 16 << 20
+EARLY_BYTES = 2 << 20
 FINGERPRINT_MODULUS = 1 << 63
 
 _ITEM_TYPES = (
@@ -42,9 +43,10 @@ class Block(NamedTuple):
 
 
 class PackedBaskets(NamedTuple):
-    """One row for each `Block`, with the `counts` of its items and its size.
+    """One row for each `block`, with its `items`, their `counts`, and figures that add up.
 
-    Fingerprints add up to a figure that depends on the baskets alone, not on their order.
+    Fingerprints add up to a figure that depends on the baskets alone, not on their order. A block
+    `is_early` while the items and counts of its task have taken at most `EARLY_BYTES`.
     """
 
     frame: DataFrame
@@ -52,32 +54,27 @@ class PackedBaskets(NamedTuple):
 
     @property
     def blocks(self) -> DataFrame:
-        """The columns that `read_blocks` takes."""
-        return self.frame.selectExpr("codes", "items", "fingerprint")
+        return self.frame.selectExpr("block")
 
 
 def pack_baskets(baskets: DataFrame, items_column: str) -> PackedBaskets:
     column, item_type = _find_items(baskets, items_column)
     schema = (
         T.StructType()
-        .add("codes", T.BinaryType())
+        .add("block", T.BinaryType())
         .add("items", T.ArrayType(item_type))
         .add("counts", T.ArrayType(T.LongType()))
         .add("n_baskets", T.LongType())
         .add("n_occurrences", T.LongType())
+        .add("n_pairs", T.DoubleType())
+        .add("n_subsets", T.DoubleType())
         .add("fingerprint", T.LongType())
+        .add("is_early", T.BooleanType())
     )
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
     token = uuid.uuid4()
     frame = tasks.run(baskets.select(column_named(column).alias("items")), _pack, schema, token)
     return PackedBaskets(frame, item_type)
-
-
-def read_blocks(batches: tasks.Batches) -> Iterator[Block]:
-    for batch in batches:
-        cells = tasks.unpacked(batch["codes"]), batch["items"], batch["fingerprint"]
-        for baskets, items, fingerprint in zip(*cells, strict=True):
-            yield Block(baskets, items.values, fingerprint.as_py())
 
 
 def _find_items(baskets: DataFrame, name: str) -> tuple[str, T.DataType]:
@@ -98,22 +95,28 @@ def _find_items(baskets: DataFrame, name: str) -> tuple[str, T.DataType]:
 
 def _pack(batches: tasks.Batches, _token: uuid.UUID) -> tasks.Batches:
     chunks = (batch.column(0).drop_null() for batch in batches)
+    n_bytes = 0
     for run in runs_of(chunks, lambda chunk: chunk.nbytes, BLOCK_BYTES):
-        items, codes = _encode(pa.chunked_array(run))
+        items, codes = encode(pa.chunked_array(run))
         sets = as_sets(codes, hash_array(items.to_numpy(False), categorize=False).view(np.int64))
         fingerprint = int(hash_array(sets.basket_hashes).sum()) % FINGERPRINT_MODULUS
+        n_bytes += items.nbytes + sets.item_counts.nbytes
+        sizes = sets.baskets.lengths.astype(np.float64)
         columns = {
-            "codes": tasks.packed(sets.baskets),
+            "block": packed(Block(sets.baskets, items, fingerprint)),
             "items": pa.ListArray.from_arrays([0, len(items)], items),
             "counts": pa.ListArray.from_arrays([0, len(items)], sets.item_counts),
             "n_baskets": [codes.n_rows],
             "n_occurrences": [len(sets.baskets.values)],
+            "n_pairs": [np.square(sizes).sum()],
+            "n_subsets": [np.exp2(np.minimum(sizes, 64)).sum()],
             "fingerprint": [fingerprint],
+            "is_early": [n_bytes <= EARLY_BYTES],
         }
         yield pa.RecordBatch.from_pydict(columns)
 
 
-def _encode(baskets: pa.ChunkedArray) -> tuple[pa.Array, Ragged]:
+def encode(baskets: pa.ChunkedArray) -> tuple[pa.Array, Ragged]:
     """The distinct items, and the baskets as codes for them."""
     values = pc.list_flatten(baskets)
     if pa.types.is_floating(values.type):

@@ -15,9 +15,9 @@ from sparkarm.errors import TooManyResultsError
 from sparkarm.mining import tasks
 from sparkarm.mining.itemsets import grow_itemsets
 from sparkarm.mining.labels import labels_of
-from sparkarm.mining.packing import PackedBaskets, pack_baskets, read_blocks
+from sparkarm.mining.packing import PackedBaskets, pack_baskets
 from sparkarm.mining.vocabulary import (
-    Reading,
+    Stock,
     find_case_variants,
     frequent_items,
     item_counts,
@@ -60,7 +60,8 @@ def profile_baskets(
     with runtime.Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")
-        reading = take_stock(packed)
+        stock = take_stock(packed)
+        reading = stock.reading
         counts = caches.add(item_counts(packed, reading))
         top = runtime.collect_arrow(counts.orderBy(F.desc("freq"), "item").limit(options.top or 1))
         items, freqs = top["item"].combine_chunks(), top["freq"].to_pylist()
@@ -71,7 +72,7 @@ def profile_baskets(
             _count_sizes(packed),
             list(zip(map(str, shown), freqs, strict=True))[: options.top],
             find_case_variants(packed, reading),
-            list(_descend(packed, reading, max(freqs, default=0), options)),
+            list(_descend(packed, stock, max(freqs, default=0), options)),
         )
 
 
@@ -81,17 +82,17 @@ def _count_sizes(packed: PackedBaskets) -> dict[int, int]:
 
 
 def _sizes(batches: tasks.Batches) -> tasks.Batches:
-    for block in read_blocks(batches):
+    for block in tasks.blocks_in(batches):
         sizes, counts = np.unique(block.baskets.lengths, return_counts=True)
         yield pa.RecordBatch.from_pydict({"size": sizes, "n": counts})
 
 
 def _descend(
-    packed: PackedBaskets, reading: Reading, highest_count: int, options: ProfileOptions
+    packed: PackedBaskets, stock: Stock, highest_count: int, options: ProfileOptions
 ) -> Iterator[Rung]:
     """From the first support that any item reaches, down to where counting has to stop."""
     spark, deadline = packed.frame.sparkSession, time.monotonic() + options.time_limit
-    supports = {least_count(each, reading.n_baskets): each for each in reversed(_SUPPORTS)}
+    supports = {least_count(each, stock.reading.n_baskets): each for each in reversed(_SUPPORTS)}
     for min_count, min_support in reversed(supports.items()):
         if not min(2, highest_count) <= min_count <= highest_count:
             continue
@@ -99,7 +100,7 @@ def _descend(
         mining = MiningOptions(min_count=min_count, max_length=options.max_length)
         try:
             with runtime.cancelled_at(deadline, spark), runtime.Caches() as caches:
-                vocabulary = frequent_items(packed, reading, min_count)
+                vocabulary = frequent_items(packed, stock, min_count)
                 itemsets = grow_itemsets(packed, vocabulary, mining, caches, keep=False)
         except TimeoutError:
             yield Rung(min_support, min_count, stopped_by="not counted within `time_limit`")

@@ -1,14 +1,16 @@
 """Rules, made on the executors with no join per subset.
 
-The *parent* of an itemset is the itemset less its suffix. Take all itemsets of one suffix: a subset
-of one of them is again one of them, or the parent of one. So a group that knows the counts of its
-itemsets and of their parents can make all their rules alone. Two shuffles get it the parents:
+A rule needs the counts of subsets of its itemset. Mostly each task simply gets all families. When
+they are too many, they are cut into parts by suffix. The *parent* of an itemset is the itemset less
+its suffix, and a subset of an itemset either has the same suffix or is the parent of one that has.
+So a part needs only its own families and the counts of their parents, which takes two shuffles:
 
-1. Each family goes to the group that holds its parents, which looks their counts up.
-2. The family returns to its own group with those counts.
+1. Each part gets its own families, and the parents that other parts ask it for.
+2. It sends them the entries of its index that hold those parents' counts.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -19,26 +21,28 @@ from pyspark.sql import types as T
 
 from sparkarm import runtime
 from sparkarm.errors import TooManyResultsError
-from sparkarm.kernels.families import LENGTH_BOUND, Families, merged
-from sparkarm.kernels.index import ItemsetIndex
-from sparkarm.kernels.ragged import Ints, Longs
-from sparkarm.kernels.rules import RuleLimits, count_rules, list_rules
+from sparkarm.kernels.families import LENGTH_BOUND, Families
+from sparkarm.kernels.index import Entries, Index
+from sparkarm.kernels.rules import RuleLimits, Workload, count_rules, list_rules
 from sparkarm.kernels.shards import members_by_group
 from sparkarm.measures import with_measures
 from sparkarm.mining import tasks
-from sparkarm.mining.groups import Groups, plan_rule_groups
+from sparkarm.mining.groups import RuleGroups, count_up_to, plan_rule_groups
 from sparkarm.mining.itemsets import FrequentItemsets
+from sparkarm.mining.parcels import Shelf, unpacked
 from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import RuleOptions
 
 
 class RuleSource:
-    """Itemsets with their parents' counts, from which rules at any thresholds are one pass away."""
+    """Families in the hands of tasks, from which rules at any thresholds are one pass away."""
 
     def __init__(self, itemsets: FrequentItemsets, num_groups: int | None) -> None:
         self._itemsets = itemsets
-        cores = runtime.count_cores(itemsets.grown.sparkSession)
-        self._groups = plan_rule_groups(itemsets.by_suffix, cores, num_groups)
+        self._cores = runtime.count_cores(itemsets.grown.sparkSession)
+        self._groups = plan_rule_groups(
+            itemsets.by_suffix, itemsets.families_by_suffix, self._cores, num_groups
+        )
         self._counts: dict[RuleLimits, int] = {}
 
     def frame(self, options: RuleOptions) -> DataFrame:
@@ -48,41 +52,38 @@ class RuleSource:
         schema = vocabulary.schema("antecedent", "consequent")
         for count in ("freq", "antecedent_freq", "consequent_freq"):
             schema.add(count, T.LongType())
-        rules = tasks.run(self._with_parents, _list_rules, schema, vocabulary, _limits(options))
+        arguments = self._groups, vocabulary, _limits(options)
+        rules = tasks.run(self._parcels, _list_rules, schema, *arguments)
         rules = with_measures(rules, vocabulary.reading.n_baskets)
         return rules if options.min_lift is None else rules.where(rules.lift >= options.min_lift)
 
     def count_confident(self, options: RuleOptions) -> int:
         """How many rules pass the confidence threshold. More than `max_results` is an error."""
         limits, cap = _limits(options), options.max_results
-        if self._itemsets.n_certain_rules > cap:
+
+        def count(group_cap: int) -> list[int]:
+            rows = tasks.run(self._parcels, _count_rules, "n long", self._groups, limits, group_cap)
+            return [row.n for row in rows.collect()]
+
+        n_rules = self._counts.get(limits, self._itemsets.n_certain_rules)
+        if limits not in self._counts and n_rules <= cap:
+            n_rules = int(count_up_to(cap, self._groups.number, self._cores, count))
+        if n_rules > cap:
             raise _too_many_rules(options)
-        if limits not in self._counts:
-            self._counts[limits] = self._count(limits, options)
-        if self._counts[limits] > cap:
-            raise _too_many_rules(options)
-        return self._counts[limits]
+        self._counts[limits] = n_rules
+        return n_rules
 
     def release(self) -> None:
-        if "_with_parents" in vars(self):
-            runtime.release(self._with_parents)
+        if "_parcels" in vars(self):
+            runtime.release(self._parcels)
 
     @cached_property
-    def _with_parents(self) -> DataFrame:
-        groups = self._groups
-        asked = tasks.send(self._itemsets.families, _ask_for_parents, groups.number, groups)
-        return runtime.cache(tasks.send(asked, _answer_with_parents, groups.number, groups))
-
-    def _count(self, limits: RuleLimits, options: RuleOptions) -> int:
-        n_ranks = len(self._itemsets.vocabulary)
-        for group_cap in self._groups.caps_to_try(options.max_results):
-            rows = tasks.run(self._with_parents, _count_rules, "n long", n_ranks, limits, group_cap)
-            counts = [row.n for row in rows.collect()]
-            if sum(counts) > options.max_results:
-                raise _too_many_rules(options)
-            if max(counts) <= group_cap:
-                break
-        return sum(counts)
+    def _parcels(self) -> DataFrame:
+        groups, grown = self._groups, self._itemsets.grown
+        if groups.n_parts == 1:
+            return tasks.send_to_all(grown, "families", groups.number)
+        asked = tasks.send(self._itemsets.families, _ask_for_parents, groups.n_parts, groups)
+        return runtime.cache(tasks.send(asked, _answer_with_entries, groups.number, groups))
 
     def _most_possible(self, options: RuleOptions) -> int:
         """A bound that often saves the pass that counts."""
@@ -91,14 +92,9 @@ class RuleSource:
         return len(self._itemsets) * sum(math.comb(longest, size) for size in sizes)
 
 
-class _Parcel(NamedTuple):
-    families: Families
-    is_question: bool  # or else they are the recipient's own, from which it answers
-
-
-class _Answer(NamedTuple):
-    families: Families
-    parent_counts: Longs
+class _Question(NamedTuple):
+    asker: int
+    parents: Families
 
 
 def _limits(options: RuleOptions) -> RuleLimits:
@@ -114,44 +110,55 @@ def _too_many_rules(options: RuleOptions) -> TooManyResultsError:
     )
 
 
-def _ask_for_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[int, _Parcel]]:
+def _ask_for_parents(
+    batches: tasks.Batches, groups: RuleGroups
+) -> Iterator[tuple[int, Families | _Question]]:
     for block in tasks.blocks_in(batches):
-        for ranks, is_question in (block.suffixes, False), (block.parent_suffixes, True):
-            for group, families in _by_group(block, ranks, groups):
-                yield group, _Parcel(families, is_question)
+        for part, families in _by_part(block, groups):
+            yield part, families
+            for holder, parents in _by_part(families.parents(), groups):
+                if holder != part:
+                    yield holder, _Question(part, parents)
 
 
-def _answer_with_parents(batches: tasks.Batches, groups: Groups) -> Iterator[tuple[int, _Answer]]:
-    for _, parcels in tasks.received(batches):
-        own = [families for families, is_question in parcels if not is_question]
-        index = ItemsetIndex(own, len(groups.of_rank))
-        # Merged, or with many groups the answers would dwindle to a parcel for each itemset.
-        for asked in merged(families for families, is_question in parcels if is_question):
-            for group, families in _by_group(asked, asked.suffixes, groups):
-                yield group, _Answer(families, index.look_up(families.parents()))
-
-
-def _by_group(families: Families, ranks: Ints, groups: Groups) -> Iterator[tuple[int, Families]]:
-    for group, rows in enumerate(members_by_group(groups.of_rank[ranks], groups.number)):
+def _by_part(families: Families, groups: RuleGroups) -> Iterator[tuple[int, Families]]:
+    parts = groups.part_of_rank[families.suffixes]
+    for part, rows in enumerate(members_by_group(parts, groups.n_parts)):
         if len(rows):
-            yield group, families.take(rows)
+            yield part, families.take(rows)
 
 
-def _indexes(batches: tasks.Batches, n_ranks: int) -> Iterator[ItemsetIndex]:
-    for _, answers in tasks.received(batches):
-        if answers:
-            index = ItemsetIndex([answer.families for answer in answers], n_ranks)
-            for families, parent_counts in answers:
-                index.add_parents(families, parent_counts)
-            yield index
+def _answer_with_entries(
+    batches: tasks.Batches, groups: RuleGroups
+) -> Iterator[tuple[int, Families | Entries]]:
+    for part, cells in tasks.received(batches):
+        own = Shelf()
+        questions: dict[int, Shelf] = defaultdict(Shelf)
+        for parcel in unpacked(cells):
+            if isinstance(parcel, _Question):
+                questions[parcel.asker].add(parcel.parents)
+            else:
+                own.add(parcel)
+                yield from ((group, parcel) for group in groups.of_part(part))
+        index = Index.of(own)
+        for asker, parents in questions.items():
+            entries = index.entries_for(parents, len(groups.part_of_rank))
+            yield from ((group, entries) for group in groups.of_part(asker))
+
+
+def _workloads(batches: tasks.Batches, groups: RuleGroups) -> Iterator[Workload]:
+    for group, cells in tasks.received(batches):
+        shelf = Shelf(cells)
+        own = (block for block in shelf if isinstance(block, Families))
+        yield Workload(own, groups.turn(group), Index.of(shelf), len(groups.part_of_rank))
 
 
 def _count_rules(
-    batches: tasks.Batches, n_ranks: int, limits: RuleLimits, cap: int
+    batches: tasks.Batches, groups: RuleGroups, limits: RuleLimits, cap: int
 ) -> tasks.Batches:
     total = 0
-    for index in _indexes(batches, n_ranks):
-        for count in count_rules(index, limits):
+    for workload in _workloads(batches, groups):
+        for count in count_rules(workload, limits):
             total += count
             if total > cap:
                 break
@@ -159,10 +166,10 @@ def _count_rules(
 
 
 def _list_rules(
-    batches: tasks.Batches, vocabulary: Vocabulary, limits: RuleLimits
+    batches: tasks.Batches, groups: RuleGroups, vocabulary: Vocabulary, limits: RuleLimits
 ) -> tasks.Batches:
-    for index in _indexes(batches, len(vocabulary)):
-        for rules in list_rules(index, limits, vocabulary.code_of_rank):
+    for workload in _workloads(batches, groups):
+        for rules in list_rules(workload, limits, vocabulary.code_of_rank):
             counts = rules._asdict()
             sides = {side: counts.pop(side) for side in ("antecedent", "consequent")}
             yield pa.RecordBatch.from_pydict(vocabulary.decode(**sides) | counts)

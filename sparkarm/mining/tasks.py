@@ -1,15 +1,9 @@
-"""Python tasks, and the packed rows that pass between them.
-
-A row carries a whole block of NumPy arrays in one binary cell, so that Spark handles a few rows for
-each task and never one for each basket or itemset.
-"""
+"""Python tasks, and the shuffles that bring each group its parcels."""
 
 import functools
 import gc
-import io
-import pickle
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +12,8 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
+
+from sparkarm.mining.parcels import packed, unpacked
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -44,29 +40,6 @@ def _exempt_libraries_from_collection() -> None:
     gc.freeze()
 
 
-def packed(block: object | None) -> pa.Array:
-    """A column of one cell."""
-    if block is None:
-        return pa.nulls(1, pa.binary())
-    cell = io.BytesIO()
-    _NarrowingPickler(cell, pickle.HIGHEST_PROTOCOL).dump(block)
-    return pa.array([cell.getvalue()], pa.binary())
-
-
-class _NarrowingPickler(pickle.Pickler):
-    """Stores ranks and counts in as few bytes as they need: mostly a third of their full width."""
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, np.ndarray) and value.dtype.kind == "i" and value.min(initial=0) == 0:
-            narrow = value.astype(np.min_scalar_type(value.max(initial=0)))
-            return np.array, (narrow, value.dtype)
-        return NotImplemented
-
-
-def unpacked(cells: Iterable[pa.Scalar]) -> Iterator[Any]:
-    return (pickle.loads(cell.as_buffer()) for cell in cells if cell.is_valid)
-
-
 def blocks_in(batches: Batches) -> Iterator[Any]:
     """The blocks in a frame of one packed column."""
     for batch in batches:
@@ -81,14 +54,24 @@ def send(
     The next task reads its input with `received`. Spark may run a task again for only some of the
     groups, so what goes to a group must not depend on the order of the task's input.
     """
-    # One empty row for each group, so that a group to which nothing was sent still runs.
-    roll_call = frame.sparkSession.range(0, n_groups, 1, 1).selectExpr("int(id)", "binary(NULL)")
-    keys = ", ".join(map(str, partition_keys(n_groups)))
-    return (
-        run(frame, _address, _ADDRESSED, task, args)
-        .union(roll_call)
-        .repartition(n_groups, F.expr(f"array({keys})[`group`]"))
+    return _delivered(run(frame, _address, _ADDRESSED, task, args), n_groups)
+
+
+def send_to_all(frame: DataFrame, column: str, n_groups: int) -> DataFrame:
+    """As `send`, but each group gets every cell of a packed column, and no Python runs."""
+    copies = frame.selectExpr(
+        f"explode(sequence(0, {n_groups - 1})) AS `group`", f"{column} AS parcel"
     )
+    return _delivered(copies, n_groups)
+
+
+def _delivered(addressed: DataFrame, n_groups: int) -> DataFrame:
+    # One empty row for each group, so that a group to which nothing was sent still runs.
+    roll_call = addressed.sparkSession.sql(
+        f"SELECT int(id), binary(NULL) FROM range(0, {n_groups}, 1, 1)"
+    )
+    keys = ", ".join(map(str, partition_keys(n_groups)))
+    return addressed.union(roll_call).repartition(n_groups, F.expr(f"array({keys})[`group`]"))
 
 
 def _address(
@@ -99,14 +82,29 @@ def _address(
         yield pa.RecordBatch.from_arrays(columns, ["group", "parcel"])
 
 
-def received(batches: Batches) -> Iterator[tuple[int, list[Any]]]:
-    """Each group of a partition with its parcels: one, unless the platform hashes otherwise."""
-    parcels: dict[int, list[Any]] = defaultdict(list)
-    for batch in batches:
-        for group, cell in zip(batch["group"].to_pylist(), batch["parcel"], strict=True):
-            parcels[group] += unpacked([cell])
-    while parcels:
-        yield parcels.popitem()
+def received(batches: Batches) -> Iterator[tuple[int, Iterator[pa.Scalar]]]:
+    """Each group of a partition with its cells, all of which must be read before the next group.
+
+    The first group's cells stream by. There are no others, unless the platform hashes otherwise.
+    """
+    rows = (
+        row
+        for batch in batches
+        for row in zip(batch["group"].to_pylist(), batch["parcel"], strict=True)
+    )
+    waiting: dict[int, list[pa.Scalar]] = defaultdict(list)
+
+    def stream(wanted: int, first_cell: pa.Scalar) -> Iterator[pa.Scalar]:
+        yield first_cell
+        for group, cell in rows:
+            if group == wanted:
+                yield cell
+            else:
+                waiting[group].append(cell)
+
+    if first := next(rows, None):
+        yield first[0], stream(*first)
+    yield from ((group, iter(cells)) for group, cells in waiting.items())
 
 
 def partition_keys(n_partitions: int) -> NDArray[np.intp]:

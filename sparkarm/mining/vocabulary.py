@@ -1,4 +1,4 @@
-"""The frequent items: the only part of the data that reaches the driver."""
+"""The frequent items, which the driver holds and every task is given."""
 
 import math
 from dataclasses import dataclass
@@ -18,8 +18,10 @@ from sparkarm.mining.packing import FINGERPRINT_MODULUS, PackedBaskets
 from sparkarm.options import MiningOptions
 
 MAX_FREQUENT_ITEMS = 5_000_000
+EARLY_PARTITIONS = 16
 _COUNTS_PER_TASK = 250_000
 _CASE_EXAMPLES = 5
+_COUNTED = ["item", "freq"]
 
 
 class Reading(NamedTuple):
@@ -29,10 +31,17 @@ class Reading(NamedTuple):
     fingerprint: int
     n_counts: int  # item counts of single blocks, which are still to be added up
     n_occurrences: int
+    size_at_an_item: float  # the mean size of the basket in which an item stands
+    n_subsets: float  # of all baskets together
 
     def clamped(self, min_count: int) -> int:
         """A threshold with the same effect that fits in 64 bits."""
         return min(min_count, self.n_baskets + 1)
+
+
+class Stock(NamedTuple):
+    reading: Reading
+    counts: pa.Table | None  # `item` and `freq`, if they were so few that they came along
 
 
 @dataclass(frozen=True)
@@ -76,11 +85,9 @@ class Vocabulary:
 
 
 def count_items(baskets: PackedBaskets, options: MiningOptions) -> Vocabulary:
-    reading = take_stock(baskets, options.min_baskets)
-    min_count = max(
-        options.min_count or 1, least_count(options.min_support or 0, reading.n_baskets)
-    )
-    return frequent_items(baskets, reading, min_count)
+    stock = take_stock(baskets, options.min_baskets)
+    by_support = least_count(options.min_support or 0, stock.reading.n_baskets)
+    return frequent_items(baskets, stock, max(options.min_count or 1, by_support))
 
 
 def least_count(min_support: float, n_baskets: int) -> int:
@@ -94,16 +101,24 @@ def least_count(min_support: float, n_baskets: int) -> int:
     return count
 
 
-def take_stock(baskets: PackedBaskets, min_baskets: int | None = None) -> Reading:
-    [totals] = baskets.frame.selectExpr(
-        "sum(n_baskets)",
-        "sum(CAST(fingerprint AS decimal(20)))",
-        "sum(size(counts))",
-        "sum(n_occurrences)",
-    ).collect()
-    n_baskets, fingerprint, n_counts, n_occurrences = (int(total or 0) for total in totals)
+def take_stock(baskets: PackedBaskets, min_baskets: int | None = None) -> Stock:
+    """Collects a few figures of each block, and a bounded number of counts, which saves a job."""
+    figures = "n_baskets", "fingerprint", "size(counts)", "n_occurrences", "n_pairs", "n_subsets"
+    comes_along = f"is_early AND spark_partition_id() < {EARLY_PARTITIONS}"
+    early = (f"if({comes_along}, {name}, NULL) AS {name}" for name in ("items", "counts"))
+    blocks = runtime.collect_arrow(baskets.frame.selectExpr(*figures, *early))
+    n_baskets, fingerprint, n_counts, n_occurrences, n_pairs, n_subsets = (
+        sum(column.to_pylist()) for column in blocks.columns[: len(figures)]
+    )
     _require_baskets(n_baskets, min_baskets)
-    return Reading(n_baskets, fingerprint % FINGERPRINT_MODULUS, n_counts, n_occurrences)
+    fingerprint %= FINGERPRINT_MODULUS
+    size = n_pairs / max(1, n_occurrences)
+    reading = Reading(n_baskets, fingerprint, n_counts, n_occurrences, size, n_subsets)
+    if blocks["counts"].null_count:
+        return Stock(reading, None)
+    counts = pa.table([pc.list_flatten(blocks[name]) for name in ("items", "counts")], _COUNTED)
+    totals = counts.group_by("item").aggregate([("freq", "sum")])
+    return Stock(reading, totals.select(["item", "freq_sum"]).rename_columns(_COUNTED))
 
 
 def _require_baskets(n_baskets: int, min_baskets: int | None) -> None:
@@ -120,10 +135,24 @@ def item_counts(baskets: PackedBaskets, reading: Reading) -> DataFrame:
     counts = baskets.frame.selectExpr("inline(arrays_zip(items, counts)) AS (item, freq)")
     if reading.n_counts <= _COUNTS_PER_TASK:
         counts = counts.coalesce(1)  # one partition needs no shuffle
-    return counts.groupBy("item").agg({"freq": "sum"}).toDF("item", "freq")
+    return counts.groupBy("item").agg({"freq": "sum"}).toDF(*_COUNTED)
 
 
-def frequent_items(baskets: PackedBaskets, reading: Reading, min_count: int) -> Vocabulary:
+def frequent_items(baskets: PackedBaskets, stock: Stock, min_count: int) -> Vocabulary:
+    reading = stock.reading
+    if stock.counts is None:
+        table = _collect_frequent(baskets, reading, min_count)
+    else:
+        table = stock.counts.filter(pc.field("freq") >= reading.clamped(min_count))
+    table = table.sort_by("item")
+    counts, items = table["freq"].to_numpy(), table["item"].combine_chunks()
+    code_of_rank = np.argsort(-counts, kind="stable").astype(np.int32)  # so ties break by value
+    return Vocabulary(
+        reading, min_count, baskets.item_type, items, counts[code_of_rank], code_of_rank
+    )
+
+
+def _collect_frequent(baskets: PackedBaskets, reading: Reading, min_count: int) -> pa.Table:
     frequent = item_counts(baskets, reading).where(f"freq >= {reading.clamped(min_count)}")
     at_most = min(reading.n_counts, reading.n_occurrences // min_count)
     if at_most > MAX_FREQUENT_ITEMS and (n_items := frequent.count()) > MAX_FREQUENT_ITEMS:
@@ -131,12 +160,7 @@ def frequent_items(baskets: PackedBaskets, reading: Reading, min_count: int) -> 
             f"{n_items:,} items are frequent, and the limit is {MAX_FREQUENT_ITEMS:,}. Raise "
             "`min_support` or `min_count`, or leave out items such as ids."
         )
-    table = runtime.collect_arrow(frequent).sort_by("item")
-    counts, items = table["freq"].to_numpy(), table["item"].combine_chunks()
-    code_of_rank = np.argsort(-counts, kind="stable").astype(np.int32)  # so ties break by value
-    return Vocabulary(
-        reading, min_count, baskets.item_type, items, counts[code_of_rank], code_of_rank
-    )
+    return runtime.collect_arrow(frequent)
 
 
 def find_case_variants(baskets: PackedBaskets, reading: Reading) -> list[list[str]]:
