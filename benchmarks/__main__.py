@@ -1,58 +1,67 @@
 """Time sparkarm and MLlib side by side, check that they agree, and print a Markdown table."""
 
-import argparse
 import sys
-import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
 from pyspark.sql import SparkSession
 
 from benchmarks import process, warm
-from benchmarks.comparison import Measurement, agree, start_spark
-from benchmarks.workloads import WORKLOADS, Workload, prepare
+from benchmarks.comparison import Measurement, agree, start_spark, use_every_column
+from benchmarks.floor import measure_floor
+from benchmarks.workloads import Workload, chosen_workloads, parser_for
+
+_KINDS = ["sparse", "dense", "rules", "large", "process", "held-out"]
+_WARM_UP_RUNS = 10
 
 
 def main() -> None:
-    kinds = list(dict.fromkeys(workload.kind for workload in WORKLOADS))
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data: see docs/data.md")
-    parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds)
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-    if not (arguments.data / "fimi").is_dir():
-        parser.error(f"{arguments.data} has no folder fimi: see docs/data.md")
-
+    arguments = parser_for("benchmarks", __doc__, _KINDS).parse_args()
     spark = start_spark()
-    print("| kind | data | min_support | min_confidence | rows | MLlib | sparkarm | ratio |")
-    print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
-    sparse_ratios = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for workload in (each for each in WORKLOADS if each.kind in arguments.kinds):
-            path = prepare(workload.data, arguments.data, Path(scratch))
-            ours, theirs = measure_both(spark, path, workload, arguments.repeats)
-            if not agree(ours, theirs):
-                sys.exit(f"The results differ on {workload}: {ours.digests} and {theirs.digests}")
-            print_row(workload, ours, theirs)
-            if workload.kind == "sparse":
-                sparse_ratios.append(theirs.seconds / ours.seconds)
-    print("\nAll results agree.")
+    warm_up(spark)
+    print(
+        "| kind | data | support | confidence | rows | MLlib | sparkarm | ratio | floor | of it |"
+    )
+    print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+    sparse_ratios, notes = [], ["All results agree."]
+    for workload, path in chosen_workloads(arguments):
+        if workload.kind == "process":
+            jobs, run = (process.SPARKARM_JOB, process.MLLIB_JOB), (spark, path, workload)
+            ours, theirs = (process.measure(job, *run, arguments.repeats) for job in jobs)
+            cached = process.measure(jobs[0], *run, arguments.repeats, empty_cache=False)
+            notes.append(f"With a full Numba cache the process takes {cached.seconds:.2f} s.")
+            floor = None
+        else:
+            ours, floor, theirs = measure_warm(spark, path, workload, arguments.repeats)
+        if not agree(ours, theirs):
+            sys.exit(f"The results differ on {workload}: {ours.digests} and {theirs.digests}")
+        print_row(workload, ours, theirs, floor)
+        if workload.kind == "sparse":
+            sparse_ratios.append(theirs.seconds / ours.seconds)
     if sparse_ratios:
-        print(f"Geometric mean of the sparse rows: {geometric_mean(sparse_ratios):.1f}x")
+        notes.append(f"Geometric mean of the sparse rows: {geometric_mean(sparse_ratios):.1f}x")
+    print("", *notes, sep="\n")
 
 
-def measure_both(
+def warm_up(spark: SparkSession) -> None:
+    """The JVM compiles Spark's planner only after some dozens of queries."""
+    baskets = spark.range(50_000).selectExpr("array(int(id % 7), int(id % 11 + 7)) AS items")
+    for miner in _WARM_UP_RUNS * [warm.with_sparkarm, warm.with_mllib]:
+        use_every_column(miner(baskets, Workload("warm-up", "", 0.01, 0.01)))
+
+
+def measure_warm(
     spark: SparkSession, path: Path, workload: Workload, repeats: int
-) -> list[Measurement]:
-    if workload.kind == "process":
-        jobs = process.SPARKARM_JOB, process.MLLIB_JOB
-        return [process.measure(job, spark, path, workload, repeats) for job in jobs]
+) -> tuple[Measurement, float, Measurement]:
     baskets = spark.read.parquet(str(path))
-    miners = warm.with_sparkarm, warm.with_mllib
-    return [warm.measure(miner, baskets, workload, repeats) for miner in miners]
+    ours = warm.measure(warm.with_sparkarm, baskets, workload, repeats)
+    floor = measure_floor(baskets, warm.with_sparkarm(baskets, workload), repeats)
+    return ours, floor, warm.measure(warm.with_mllib, baskets, workload, repeats)
 
 
-def print_row(workload: Workload, ours: Measurement, theirs: Measurement) -> None:
+def print_row(
+    workload: Workload, ours: Measurement, theirs: Measurement, floor: float | None
+) -> None:
     cells = [
         workload.kind,
         workload.data,
@@ -62,6 +71,7 @@ def print_row(workload: Workload, ours: Measurement, theirs: Measurement) -> Non
         f"{theirs.seconds:.2f} s",
         f"{ours.seconds:.2f} s",
         f"{theirs.seconds / ours.seconds:.1f}x",
+        *((f"{floor:.2f} s", f"{ours.seconds / floor:.2f}") if floor else ("", "")),
     ]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 

@@ -3,6 +3,9 @@
 import math
 import os
 import sys
+from collections.abc import Callable
+from statistics import median
+from timeit import repeat
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
@@ -34,6 +37,17 @@ def start_spark() -> SparkSession:
     spark = SparkSession.builder.master("local[*]").config(map={**SPARK_SETTINGS}).getOrCreate()
     print(f"Spark {spark.version}, {spark.sparkContext.defaultParallelism} cores\n")
     return spark
+
+
+def median_time(
+    run: Callable[[], object], repeats: int, before: Callable[[], object] = int
+) -> float:
+    return median(repeat(run, before, number=1, repeat=repeats))
+
+
+def use_every_column(result: DataFrame) -> None:
+    terms = [f"size({name})" if "array" in kind else name for name, kind in result.dtypes]
+    result.selectExpr("count(*)", *(f"sum({term})" for term in terms)).collect()
 
 
 def digest(result: DataFrame) -> Digest:

@@ -1,4 +1,4 @@
-"""Whole spark-submit processes that write itemsets and rules, each with an empty Numba cache."""
+"""Whole spark-submit processes that write itemsets and rules."""
 
 import os
 import subprocess
@@ -21,8 +21,14 @@ MLLIB_JOB: list[Path | str] = [Path(__file__).with_name("mllib_job.py")]
 
 
 def measure(
-    job: Sequence[Path | str], spark: SparkSession, input: Path, workload: Workload, repeats: int
+    job: Sequence[Path | str],
+    spark: SparkSession,
+    input: Path,
+    workload: Workload,
+    repeats: int,
+    empty_cache: bool = True,
 ) -> Measurement:
+    """With `empty_cache`, each process has to compile the kernels, as a fresh executor does."""
     command = ["spark-submit", "--master", "local[*]"]
     for setting in SPARK_SETTINGS.items():
         command += ["--conf", "=".join(setting)]
@@ -32,7 +38,7 @@ def measure(
     times = []
     for _ in range(repeats):
         with tempfile.TemporaryDirectory() as folder:
-            environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/numba"}
+            environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if empty_cache else {})
             start = time.perf_counter()
             subprocess.run(
                 [*command, f"--output={folder}/out"],

@@ -1,19 +1,17 @@
 """Both libraries in one warm session, from the call to the last row, with nothing cached."""
 
-import time
 from collections.abc import Callable
-from statistics import median
 
 from pyspark.ml.fpm import FPGrowth
 from pyspark.sql import DataFrame
 
 import sparkarm
-from benchmarks.comparison import Measurement, digest
+from benchmarks.comparison import Measurement, digest, median_time, use_every_column
 from benchmarks.workloads import Workload
 
 Miner = Callable[[DataFrame, Workload], DataFrame]
 
-_TOO_SLOW_TO_REPEAT = 120  # seconds
+_SLOW, _TOO_SLOW_TO_REPEAT = 15, 120  # seconds
 
 
 def with_sparkarm(baskets: DataFrame, workload: Workload) -> DataFrame:
@@ -37,20 +35,9 @@ def with_mllib(baskets: DataFrame, workload: Workload) -> DataFrame:
 
 def measure(miner: Miner, baskets: DataFrame, workload: Workload, repeats: int) -> Measurement:
     """The median time, after a first run that warms up and takes the digest."""
-
-    def timed(use: Callable[[DataFrame], object]) -> float:
-        baskets.sparkSession.catalog.clearCache()
-        start = time.perf_counter()
-        use(miner(baskets, workload))
-        return time.perf_counter() - start
-
-    digests = []
-    seconds = timed(lambda result: digests.append(digest(result)))
+    forget, digests = baskets.sparkSession.catalog.clearCache, []
+    seconds = median_time(lambda: digests.append(digest(miner(baskets, workload))), 1, forget)
     if seconds < _TOO_SLOW_TO_REPEAT:
-        seconds = median(timed(_use_every_column) for _ in range(repeats))
+        repeats = repeats if seconds < _SLOW else 1
+        seconds = median_time(lambda: use_every_column(miner(baskets, workload)), repeats, forget)
     return Measurement(seconds, digests)
-
-
-def _use_every_column(result: DataFrame) -> None:
-    terms = [f"size({name})" if "array" in kind else name for name, kind in result.dtypes]
-    result.selectExpr("count(*)", *(f"sum({term})" for term in terms)).collect()

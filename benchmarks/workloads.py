@@ -1,6 +1,8 @@
 """The workloads, and their input as Parquet. Items are integers, except in Online Retail."""
 
-from collections.abc import Callable
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+
+from benchmarks import generate
 
 
 class Workload(NamedTuple):
@@ -37,7 +41,30 @@ WORKLOADS = [
     Workload("held-out", "Complete Journey", 0.0001),
     Workload("held-out", "groceries", 0.0003, 0.8),
     Workload("held-out", "pima", 0.005, 0.9),
+    Workload("held-out", "generated survey", 0.12),
+    Workload("balance", "connect", 0.5),
 ]
+
+
+def parser_for(module: str, description: str | None, kinds: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"python -m {module}", description=description)
+    parser.add_argument("data", type=_data_folder, help="the public data: see docs/data.md")
+    parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds)
+    parser.add_argument("--repeats", type=int, default=3)
+    return parser
+
+
+def chosen_workloads(arguments: argparse.Namespace) -> Iterator[tuple[Workload, Path]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        for workload in WORKLOADS:
+            if workload.kind in arguments.kinds:
+                yield workload, prepare(workload.data, arguments.data, Path(scratch))
+
+
+def _data_folder(name: str) -> Path:
+    if not Path(name, "fimi").is_dir():
+        raise argparse.ArgumentTypeError(f"{name} has no folder fimi: see docs/data.md")
+    return Path(name)
 
 
 def prepare(name: str, data: Path, scratch: Path) -> Path:
@@ -93,4 +120,5 @@ _DATA_SETS: dict[str, Callable[[Path], pa.ListArray]] = {
     "Online Retail": _online_retail,
     "Complete Journey": _journey,
     "retail, 2 million": _resampled_retail,
+    "generated survey": lambda _: generate.dense(np.random.default_rng(1), 0, 50_000),
 }

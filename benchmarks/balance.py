@@ -1,0 +1,76 @@
+"""Time each of many groups alone, and print a Markdown table of their balance and their shuffle."""
+
+import time
+from functools import partial
+from statistics import mean, median
+from timeit import repeat
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql.types import IntegerType
+
+from benchmarks.local import Ranked, count_and_rank, count_itemsets, read_coded
+from benchmarks.workloads import chosen_workloads, parser_for
+from sparkarm.kernels.shards import Shard, Share, cut_shards
+from sparkarm.mining.groups import plan_mining_groups
+from sparkarm.mining.packing import BLOCK_BYTES
+from sparkarm.mining.parcels import Shelf
+from sparkarm.mining.vocabulary import Reading, Vocabulary
+
+
+def main() -> None:
+    parser = parser_for(__spec__.name, __doc__, ["large", "balance"])
+    parser.add_argument("--groups", type=int, nargs="+", default=[16, 64, 256])
+    arguments = parser.parse_args()
+    print(
+        "| data | groups | cutting | shuffled | mean group | slowest group | ratio | of itemsets |"
+    )
+    print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+    for workload, path in chosen_workloads(arguments):
+        ranked = count_and_rank(read_coded(path), workload.min_support)
+        for n_groups in arguments.groups:
+            cutting, n_bytes, times, counts = _measure(ranked, n_groups, arguments.repeats)
+            print(
+                f"| {workload.data} at {workload.min_support} | {n_groups} | {cutting:.2f} s "
+                f"| {n_bytes / 1e6:,.0f} MB | {1000 * mean(times):.1f} ms "
+                f"| {1000 * max(times):.1f} ms | {max(times) / mean(times):.2f} "
+                f"| {max(counts) / mean(counts):.2f} |",
+                flush=True,
+            )
+
+
+def _measure(
+    ranked: Ranked, n_groups: int, repeats: int
+) -> tuple[float, int, list[float], list[int]]:
+    """The time to cut and pack all shards, their bytes, and each group's time and itemsets."""
+    baskets = ranked.baskets
+    owners = plan_mining_groups(_vocabulary(ranked), n_groups, n_groups).owners
+    n_blocks = 1 + baskets.values.nbytes // BLOCK_BYTES
+    blocks = [baskets.take(rows) for rows in np.array_split(np.arange(baskets.n_rows), n_blocks)]
+    next(cut_shards(baskets.head(1), owners, n_groups))  # compiles
+
+    start, shelves = time.perf_counter(), [Shelf() for _ in range(n_groups)]
+    for block in blocks:
+        for shelf, shard in zip(shelves, cut_shards(block, owners, n_groups), strict=True):
+            shelf.add(shard)
+    cutting = time.perf_counter() - start
+
+    times, counts = [], []
+    for group, shelf in enumerate(shelves):
+        grow = partial(count_itemsets, ranked, Shard.join(shelf), Share.of(owners, group))
+        counts.append(grow())
+        times.append(median(repeat(grow, number=1, repeat=repeats)))
+    return cutting, sum(shelf.n_bytes for shelf in shelves), times, counts
+
+
+def _vocabulary(ranked: Ranked) -> Vocabulary:
+    """With a given number of groups, their owners follow from the counts alone."""
+    ranks = np.arange(len(ranked.counts), dtype=np.int32)
+    reading = Reading(ranked.baskets.n_rows, 0, len(ranks), int(ranked.counts.sum()), 0, 0)
+    return Vocabulary(
+        reading, ranked.min_count, IntegerType(), pa.array(ranks), ranked.counts, ranks
+    )
+
+
+if __name__ == "__main__":
+    main()
