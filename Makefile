@@ -8,15 +8,24 @@ export SPARKARM_DATA := $(DATA)
 unexport SPARK_HOME
 JAVA = $$(test -d .venv/java && echo env -u JAVA_HOME)
 
-.PHONY: demo test lint benchmark benchmark-reading setup lock
+.PHONY: demo test test-classic test-connect test-oldest lint setup lock
+.PHONY: benchmark benchmark-kernel benchmark-balance benchmark-scale benchmark-reading
 
 demo: setup
 	.venv/bin/python examples/make_sample.py out/sample.csv
 	$(JAVA) .venv/bin/sparkarm mine --config conf/demo.toml
 
-test: setup
+test: test-classic test-connect
+
+test-classic: setup
 	$(JAVA) .venv/bin/pytest
+
+test-connect: setup
 	$(JAVA) .venv/bin/pytest --connect
+
+test-oldest: setup .venv/oldest/installed
+	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest \
+		$(foreach slow,cluster docs processes reference saved_again,--ignore tests/test_$(slow).py)
 
 lint: setup
 	.venv/bin/ruff check
@@ -26,8 +35,15 @@ lint: setup
 benchmark: setup
 	$(JAVA) .venv/bin/python -m benchmarks "$(DATA)" $(ARGS)
 
-benchmark-reading: setup
-	$(JAVA) .venv/bin/python -m benchmarks.reading $(ARGS)
+benchmark-kernel: setup
+	.venv/bin/python -m pip install --quiet --constraint requirements-dev.txt --editable ".[peers]"
+	.venv/bin/python -m benchmarks.kernel "$(DATA)" $(ARGS)
+
+benchmark-balance: setup
+	.venv/bin/python -m benchmarks.balance "$(DATA)" $(ARGS)
+
+benchmark-scale benchmark-reading: benchmark-%: setup
+	$(JAVA) .venv/bin/python -m benchmarks.$* $(ARGS)
 
 setup: .venv/installed
 	@.venv/bin/python scripts/ensure_java.py
@@ -38,6 +54,11 @@ setup: .venv/installed
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --requirement requirements-dev.txt
 	.venv/bin/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/oldest/installed: requirements-oldest.txt | .venv/installed
+	$(PYTHON) -m venv .venv/oldest
+	.venv/oldest/bin/python -m pip install --quiet --requirement requirements-oldest.txt
 	touch $@
 
 lock:

@@ -9,12 +9,15 @@ from typer.testing import CliRunner
 import sparkarm
 from sparkarm.cli.app import app
 from sparkarm.failures import explained
+from tests import serverless
+from tests.processes import QUICK_JVM
 from tests.results import baskets_of
 
 # Set before Spark starts, so that its Python workers inherit them.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["PYSPARK_PYTHON"] = sys.executable
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+os.environ["SPARK_SUBMIT_OPTS"] = QUICK_JVM
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -23,7 +26,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--connect", action="store_true", help="test the library over Spark Connect")
+    parser.addoption("--connect", action="store_true", help="test the library as on serverless")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -53,6 +56,16 @@ def spark(request, tmp_path_factory):
     session = (builder.remote if connect else builder.master)("local[2]").getOrCreate()
     yield session
     session.stop()
+
+
+@pytest.fixture(autouse=True)
+def platform(request, monkeypatch):
+    """With --connect, caching and most configuration keys raise."""
+    if request.config.getoption("connect"):
+        spark = request.getfixturevalue("spark")
+        serverless.refuse_configuration(spark, monkeypatch)
+        if not request.node.get_closest_marker("cached"):
+            serverless.refuse_caching(spark, monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,8 @@ from pyspark.sql import functions as F
 
 import sparkarm
 from sparkarm import runtime
+from sparkarm.mining import groups
+from tests import serverless
 from tests.results import counts, rows, sides
 
 BASKETS = 2 * [["a", "b"]] + 3 * [["a"]] + 5 * [["c"]]
@@ -12,15 +14,10 @@ BASKETS = 2 * [["a", "b"]] + 3 * [["a"]] + 5 * [["c"]]
 
 @pytest.fixture
 def without_cache(monkeypatch, spark):
-    """As on serverless platforms."""
-
-    def refuse(*_):
-        raise RuntimeError("PERSIST TABLE is not supported")
-
-    for method in ("persist", "unpersist"):
-        monkeypatch.setattr(type(spark.range(1)), method, refuse)
+    serverless.refuse_caching(spark, monkeypatch)
 
 
+@pytest.mark.cached
 def test_the_source_is_not_needed_once_it_is_mined(spark, file, tmp_path):
     path = file("baskets.txt", "a b\na b\nc\n")
     model = sparkarm.mine(sparkarm.read_baskets(spark, path), min_count=1)
@@ -33,6 +30,7 @@ def test_the_source_is_not_needed_once_it_is_mined(spark, file, tmp_path):
     assert len(counts(model)) == 4
 
 
+@pytest.mark.cached
 def test_mining_a_changed_file_again_gives_the_new_result(spark, file):
     path = file("baskets.txt", "a b\n")
     first = sparkarm.mine(sparkarm.read_baskets(spark, path), min_count=1)
@@ -85,7 +83,9 @@ class TestWithoutCache:
         assert sides(model) == {"b>a"}
         model.unpersist()
 
-    def test_a_random_source_is_an_error(self, spark):
+    @pytest.mark.parametrize("copied_items", [0, groups.COPIED_ITEMS])
+    def test_a_random_source_is_an_error(self, spark, monkeypatch, copied_items):
+        monkeypatch.setattr(groups, "COPIED_ITEMS", copied_items)
         draw = "int(double(reflect('java.lang.Math', 'random')) * 9)"
         baskets = spark.range(200).selectExpr(f"array({draw}) AS items")
         with pytest.raises(sparkarm.InputError, match="changed between two readings"):

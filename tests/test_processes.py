@@ -1,31 +1,14 @@
 """The product as users start it: installed outside the checkout, and under spark-submit."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
-import sysconfig
-from pathlib import Path
 
 import pytest
 
-PROJECT = Path(__file__).parents[1]
-TOOLS = Path(sys.executable).parent
+from tests.processes import PROJECT, python_without_sparkarm, run, succeed
+
 SALES = "tea,milk\ntea,milk\ntea\njam\n"
-
-
-def run(*command, folder, **variables):
-    """Run with none of what the tests set for their own Spark."""
-    inherited = {name: value for name, value in os.environ.items() if "SPARK" not in name}
-    environment = inherited | {"PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}"} | variables
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-
-
-def succeed(*command, folder, **variables):
-    process = run(*command, folder=folder, **variables)
-    assert process.returncode == 0, process.stdout + process.stderr
-    return process
 
 
 @pytest.fixture(scope="module")
@@ -48,11 +31,8 @@ def test_an_installed_copy_mines_quietly(repository, tmp_path, file, origin):
     if origin == "wheel":
         succeed(*pip, "wheel", "--no-deps", repository, folder=tmp_path)
         [package] = tmp_path.glob("*.whl")
-    succeed(sys.executable, "-m", "venv", "--without-pip", "env", folder=tmp_path)
+    site = python_without_sparkarm(tmp_path)
     succeed(*pip, "--python", "env/bin/python", "install", "--no-deps", package, folder=tmp_path)
-    # Only the dependencies are borrowed: a folder named in a .pth file has its own left unread.
-    [site] = tmp_path.glob("env/lib/*/site-packages")
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
 
     file("sales.csv", SALES)
     command = "env/bin/sparkarm", "mine", "sales.csv", "--min-count=2", "--output=out"

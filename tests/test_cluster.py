@@ -1,0 +1,71 @@
+"""Jobs on two executor processes, which get the package with the job or die on the way."""
+
+import json
+import random
+import shutil
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pyspark
+import pytest
+
+from tests import oracle
+from tests.processes import PROJECT, QUICK_JVM, python_without_sparkarm, succeed
+
+
+@pytest.fixture
+def submit(tmp_path):
+    home = Path(pyspark.__file__).parent
+    [scala] = home.glob("jars/scala-library-*.jar")
+    (tmp_path / "spark").mkdir()  # its workers write below SPARK_HOME
+    for name in ("bin", "jars", "python"):
+        (tmp_path / "spark" / name).symlink_to(home / name)
+    cluster = {
+        "SPARK_HOME": tmp_path / "spark",
+        "SPARK_SCALA_VERSION": scala.name.split("-")[2].rsplit(".", 2)[0],
+        "SPARK_LOCAL_IP": "127.0.0.1",
+    }
+    command = ["spark-submit", "--master", "local-cluster[2,1,1024]"]
+    command += ["--conf", f"spark.executor.extraJavaOptions={QUICK_JVM}"]
+    command += ["--conf", "spark.ui.enabled=false"]
+    return lambda *job, **variables: succeed(*command, *job, folder=tmp_path, **cluster | variables)
+
+
+@pytest.mark.parametrize("way", ["--py-files", "--archives"])
+def test_the_package_is_shipped_to_executors_that_can_write_nowhere(submit, tmp_path, file, way):
+    package = tmp_path / "packages/sparkarm"
+    shutil.copytree(PROJECT / "sparkarm", package, ignore=shutil.ignore_patterns("__pycache__"))
+    # Permissions would not stop root. A file in the place of a folder stops everyone.
+    for folder in {path.parent for path in package.rglob("*.py")}:
+        (folder / "__pycache__").touch()
+    variables = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], file("home", ""))
+
+    archive = shutil.make_archive(tmp_path / "shipped", "zip", package.parent)
+    shipping = [way, archive]
+    if way == "--archives":
+        shipping = [way, f"{archive}#libraries", "--conf", "spark.executorEnv.PYTHONPATH=libraries"]
+        variables["PYSPARK_DRIVER_PYTHON"] = sys.executable
+    python_without_sparkarm(tmp_path)
+
+    sales = file("sales.csv", "tea,milk\ntea,milk\ntea\njam\n")
+    job = PROJECT / "jobs/mine_rules.py", sales, "--min-count=2", "--num-groups=2"
+    done = submit(*shipping, *job, PYSPARK_PYTHON=tmp_path / "env/bin/python", **variables)
+    assert "{milk}" in done.stdout
+
+
+def test_executors_that_die_while_shuffling_mining_and_writing_change_nothing(
+    submit, tmp_path, file
+):
+    dice = random.Random(0)
+    baskets = [dice.sample(range(12), dice.randint(1, 6)) for _ in range(300)]
+    file("baskets.json", "\n".join(json.dumps({"items": basket}) for basket in baskets))
+    for task in ("_shard", "_grow_and_report", "_list_rules"):
+        file(f"to_die/{task}", "")
+
+    submit(PROJECT / "tests/lose_executors.py")
+
+    assert not list((tmp_path / "to_die").iterdir())
+    rules = [list(rule.values()) for rule in pq.read_table(tmp_path / "rules").to_pylist()]
+    found = sorted((tuple(left), tuple(right), *figures) for left, right, *figures in rules)
+    assert found == oracle.rules(oracle.itemsets(baskets, min_count=2), len(baskets), 0.5)
