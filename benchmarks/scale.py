@@ -1,4 +1,4 @@
-"""Mine generated data at two sizes on two 2 GB executors, and print times and peak memory."""
+"""Mine generated data at two sizes on two 2 GB executors, and print times, memory and stages."""
 
 import argparse
 import os
@@ -18,6 +18,7 @@ from pyspark.sql import SparkSession
 
 import sparkarm
 from benchmarks.generate import generate
+from benchmarks.stages import logging_to, read_stages
 
 
 class Run(NamedTuple):
@@ -25,13 +26,23 @@ class Run(NamedTuple):
     n_baskets: int
     min_support: float
     min_confidence: float
+    num_groups: int | None = None
+
+
+class Outcome(NamedTuple):
+    counts: list[int]  # of itemsets and rules
+    start: float
+    end: float
+    peaks: Counter[str]
 
 
 JOBS = {
     "sparse": [Run("sparse", n, 0.0002, 0.5) for n in (2_000_000, 20_000_000)],
     "log": [Run("log", n, 0.0002, 0.1) for n in (500_000, 5_000_000)],
     "rules": [Run("dense", 100_000, support, 0.7) for support in (0.155, 0.13)],
+    "groups": [Run("sparse", 20_000_000, 0.0002, 0.5, n) for n in (16, 256)],
 }
+_ROLES = {"worker": "pyspark.daemon", "executor": "ExecutorBackend"}  # by their command lines
 _WARM_UP = Run("sparse", 500_000, 0.001, 0.5)
 
 
@@ -39,23 +50,37 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     names = parser.parse_args().jobs
-    spark = _start_cluster()
-    _measure(spark, _WARM_UP)
-    print("| job | baskets | itemsets | rules | time | growth | worker | executor | driver |")
-    print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
-    for name in names:
-        times = []
-        for run in JOBS[name]:
-            counts, seconds, peaks = _measure(spark, run)
-            times.append(seconds)
-            cells = [f"{count:,}" for count in (run.n_baskets, *counts)]
-            cells += [f"{seconds:.1f} s", f"{seconds / times[0]:.1f}x" if len(times) > 1 else ""]
-            cells += [f"{peaks[role] >> 20:,} MB" for role in ("worker", "executor", "driver")]
-            print(f"| {name} |", " | ".join(cells), "|", flush=True)
-    spark.stop()
+    with tempfile.TemporaryDirectory() as events:
+        spark = _start_cluster(Path(events))
+        _measure(spark, _WARM_UP)
+        outcomes = {name: [_measure(spark, run) for run in JOBS[name]] for name in names}
+        spark.stop()
+        _print_runs(outcomes)
+        _print_stages(outcomes.get("groups", []), Path(events))
 
 
-def _start_cluster() -> SparkSession:
+def _print_runs(outcomes: dict[str, list[Outcome]]) -> None:
+    print("| job | baskets | itemsets | rules | time | growth | worker | executor |")
+    print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+    for name, (smaller, larger) in outcomes.items():
+        for run, outcome in zip(JOBS[name], (smaller, larger), strict=True):
+            seconds = outcome.end - outcome.start
+            growth = f"{seconds / (smaller.end - smaller.start):.1f}x" * (outcome is larger)
+            cells = [f"{count:,}" for count in (run.n_baskets, *outcome.counts)]
+            peaks = [f"{outcome.peaks[role] >> 20:,} MB" for role in _ROLES]
+            print("|", " | ".join([name, *cells, f"{seconds:.1f} s", growth, *peaks]), "|")
+
+
+def _print_stages(outcomes: list[Outcome], events: Path) -> None:
+    for run, outcome in zip(JOBS["groups"], outcomes, strict=False):
+        print(f"\n| {run.num_groups} groups: tasks | all together | longest | shuffled |")
+        print("| ---: | ---: | ---: | ---: |")
+        for seconds, n_bytes in read_stages(events, outcome.start, outcome.end):
+            times = f"{sum(seconds):.1f} s | {max(seconds):.1f} s"
+            print(f"| {len(seconds)} | {times} | {n_bytes >> 20:,} MB |")
+
+
+def _start_cluster(events: Path) -> SparkSession:
     home = Path(pyspark.__file__).parent
     [scala] = home.glob("jars/scala-library-*.jar")
     os.environ["SPARK_HOME"], os.environ["PYSPARK_PYTHON"] = str(home), sys.executable
@@ -68,39 +93,42 @@ def _start_cluster() -> SparkSession:
         "spark.ui.showConsoleProgress": "false",
     }
     builder = SparkSession.builder.master("local-cluster[2,1,2048]")
-    return builder.config(map={**settings}).getOrCreate()
+    return builder.config(map={**settings, **logging_to(events)}).getOrCreate()
 
 
-def _measure(spark: SparkSession, run: Run) -> tuple[list[int], float, Counter[str]]:
+def _measure(spark: SparkSession, run: Run) -> Outcome:
     """From the call of `mine` until itemsets and rules are written as Parquet."""
     with tempfile.TemporaryDirectory() as scratch:
         baskets = spark.read.parquet(str(generate(run.kind, run.n_baskets, Path(scratch, "in"))))
         outputs = f"{scratch}/itemsets", f"{scratch}/rules"
         with _peak_memory() as peaks:
-            start = time.perf_counter()
+            start = time.time()
             model = sparkarm.mine(
-                baskets, min_support=run.min_support, min_confidence=run.min_confidence
+                baskets,
+                min_support=run.min_support,
+                min_confidence=run.min_confidence,
+                num_groups=run.num_groups,
             )
             for frame, output in zip((model.itemsets, model.rules), outputs, strict=True):
                 frame.write.parquet(output)
-            seconds = time.perf_counter() - start
+            end = time.time()
         model.unpersist()
-        return [spark.read.parquet(output).count() for output in outputs], seconds, peaks
+        counts = [spark.read.parquet(output).count() for output in outputs]
+        return Outcome(counts, start, end, peaks)
 
 
 @contextmanager
 def _peak_memory() -> Iterator[Counter[str]]:
-    """The most resident bytes of any Python worker, any executor, and the driver's Python."""
+    """The most resident bytes of any Python worker, and of any executor."""
     peaks: Counter[str] = Counter()
     done, driver = Event(), psutil.Process()
 
     def watch() -> None:
         while not done.wait(0.1):
-            peaks["driver"] = max(peaks["driver"], driver.memory_info().rss)
             for process in driver.children(recursive=True):
                 with suppress(psutil.Error):
                     command = " ".join(process.cmdline())
-                    for role, mark in ("worker", "pyspark.daemon"), ("executor", "ExecutorBackend"):
+                    for role, mark in _ROLES.items():
                         if mark in command:
                             peaks[role] = max(peaks[role], process.memory_info().rss)
 
