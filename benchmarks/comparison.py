@@ -40,7 +40,7 @@ def start_spark() -> SparkSession:
 
 
 def median_time(
-    run: Callable[[], object], repeats: int, before: Callable[[], object] = int
+    run: Callable[[], object], repeats: int, before: Callable[[], object] = lambda: None
 ) -> float:
     return median(repeat(run, before, number=1, repeat=repeats))
 

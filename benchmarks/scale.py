@@ -89,6 +89,7 @@ def _start_cluster(events: Path) -> SparkSession:
     settings = {
         "spark.executor.memory": "2g",
         "spark.log.level": "ERROR",
+        "spark.python.unix.domain.socket.enabled": "true",  # as in conf/spark-defaults.conf
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }

@@ -81,6 +81,8 @@ def _start(options: SessionOptions, needs_hive: bool) -> SparkSession:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder = builder.config("spark.ui.enabled", False)
         builder = builder.config("spark.sql.shuffle.partitions", 8 * (os.cpu_count() or 1))
+        # Linux's loopback TCP can stall for good while large batches go both ways.
+        builder = builder.config("spark.python.unix.domain.socket.enabled", sys.platform == "linux")
 
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         try:

@@ -92,13 +92,6 @@ def _room_for_cuts(baskets: Ragged, owners: Ragged, n_groups: int) -> Ragged:
     return Ragged.of_lengths(np.minimum(by_group, baskets.n_rows))
 
 
-def members_by_group(groups: Ints, n_groups: int) -> list[Longs]:
-    """For each group, the ascending positions at which `groups` names it."""
-    # NumPy's stable sort is a radix sort for keys of up to 16 bits.
-    order = np.argsort(groups.astype(np.min_scalar_type(n_groups)), kind="stable")
-    return np.split(order, np.cumsum(np.bincount(groups, minlength=n_groups))[:-1])
-
-
 class _Prefixes(NamedTuple):
     """By node: a slice of the baskets that spells its path."""
 

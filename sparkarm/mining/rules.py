@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
@@ -24,7 +25,6 @@ from sparkarm.errors import TooManyResultsError
 from sparkarm.kernels.families import LENGTH_BOUND, Families
 from sparkarm.kernels.index import Entries, Index
 from sparkarm.kernels.rules import RuleLimits, Workload, count_rules, list_rules
-from sparkarm.kernels.shards import members_by_group
 from sparkarm.measures import with_measures
 from sparkarm.mining import tasks
 from sparkarm.mining.groups import RuleGroups, count_up_to, plan_rule_groups
@@ -123,7 +123,8 @@ def _ask_for_parents(
 
 def _by_part(families: Families, groups: RuleGroups) -> Iterator[tuple[int, Families]]:
     parts = groups.part_of_rank[families.suffixes]
-    for part, rows in enumerate(members_by_group(parts, groups.n_parts)):
+    by_part = np.split(np.argsort(parts, kind="stable"), np.cumsum(np.bincount(parts))[:-1])
+    for part, rows in enumerate(by_part):
         if len(rows):
             yield part, families.take(rows)
 
