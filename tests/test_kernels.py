@@ -71,7 +71,7 @@ def for_each_rank(choice):
     return st.lists(choice, min_size=N_RANKS, max_size=N_RANKS)
 
 
-ownerships = for_each_rank(st.lists(st.integers(0, 3), min_size=1, max_size=3))
+ownerships = for_each_rank(st.lists(st.integers(0, 3), min_size=1, max_size=9))
 ONE_GROUP = N_RANKS * [[0]]
 
 

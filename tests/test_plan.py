@@ -53,7 +53,8 @@ def test_tiny_input_takes_one_task_and_large_input_more_than_the_cores():
 def test_the_suffixes_of_dense_data_are_shared_among_groups():
     groups = plan_mining_groups(vocabulary(np.full(26, 9900), 10_000, 5000), cores=64, wanted=None)
     assert set(groups.owners.values) == set(range(64))
-    assert (groups.owners.lengths[0], groups.owners.lengths[-1]) == (1, 25)
+    assert groups.owners.lengths[0] == 1
+    assert groups.owners.lengths[-1] > 64  # far more than it has second ranks
 
 
 def test_parts_share_the_families_and_fill_whole_waves_of_tasks():

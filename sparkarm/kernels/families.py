@@ -99,6 +99,10 @@ def list_members(families: Families, code_of_rank: Ints) -> Iterator[Itemsets]:
 @kernel
 def _count_members(n_optional: Longs, room: Ints, out: Census) -> None:
     for family in range(len(room)):
+        if room[family] == n_optional[family] < LENGTH_BOUND:
+            out.itemsets[family] = 1 << room[family]
+            out.certain_rules[family] = room[family] << room[family] >> 1
+            continue
         ways = 1.0
         for size in range(1, room[family] + 1):
             ways = ways * (n_optional[family] - size + 1) / size

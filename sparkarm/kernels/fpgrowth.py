@@ -18,7 +18,7 @@ from sparkarm.kernels.fptree import DROPPED, Base, Forest
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, put_beginning, sort
 from sparkarm.kernels.search import Search
-from sparkarm.kernels.shards import Shard, Share, owns
+from sparkarm.kernels.shards import Shard, Share, claim
 
 BLOCK_FAMILIES = 1 << 16
 BLOCK_ITEMS = 1 << 19
@@ -100,12 +100,12 @@ def _grow(
             and has_room(out.optional, n_families, len(search.optional))
         ):
             break
-        item, is_own = forest.items[np.uintp(level.next)], depth > 2
+        item, is_own = forest.items[np.uintp(level.next)], depth > 3
         if depth:
             search.required[np.uintp(depth - 1)] = item.rank
-        if 0 < depth <= 2:
-            is_own = owns(share, search.required[0], item.rank)
-            if not (is_own if depth == 2 else item.freq > 0 and share.suffixes[item.rank]):
+        if 0 < depth <= 3:
+            is_own, leads_to_own = claim(share, search.required, depth)
+            if not (leads_to_own and item.freq):
                 level.next += 1
                 continue
 

@@ -24,6 +24,13 @@ def count_bits(_typing: Any, word: Any) -> Any:
 
 
 @intrinsic
+def lowest_bit(_typing: Any, word: Any) -> Any:
+    """`lowest_bit(word)`: the position of the lowest bit that is set, in a word that has one."""
+    never_zero = ir.IntType(1)(1)
+    return types.int64(word), lambda _, builder, _signature, args: builder.cttz(*args, never_zero)
+
+
+@intrinsic
 def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     """`prefetch(array, index)`: start to load an element that will soon be read."""
 

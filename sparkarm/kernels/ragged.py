@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparkarm.kernels.intrinsics import LANES, copy_lanes, count_below
+from sparkarm.kernels.intrinsics import LANES, copy_lanes, count_below, lowest_bit
 from sparkarm.kernels.jit import kernel, step, view
 
 Ints = NDArray[np.int32]
@@ -62,9 +62,27 @@ class Ragged(NamedTuple):
         No row may hold a new code twice.
         """
         recoded = Ragged.buffer(self.n_rows, len(self.values))
-        _recode(self, new_code, recoded)
-        _sort_rows(recoded, *np.empty((2, _SHORT_ROW + LANES), np.int32))
+        if new_code.max(initial=0) < 63:
+            new_bit = np.where(new_code < 0, 0, 1 << np.maximum(0, new_code).astype(np.int64))
+            _recode_as_bits(self, new_bit, recoded)
+        else:
+            _recode(self, new_code, recoded)
+            _sort_rows(recoded, *np.empty((2, _SHORT_ROW + LANES), np.int32))
         return recoded.head(self.n_rows)
+
+
+@kernel
+def _recode_as_bits(rows: Ragged, new_bit: Longs, out: Ragged) -> None:
+    """The bits of one word are in order by themselves."""
+    end = 0
+    for index in range(count_rows(rows)):
+        bits = 0
+        for value in row(rows, index):
+            bits |= new_bit[np.uint32(value)]
+        while bits:
+            out.values[np.uintp(end)] = lowest_bit(bits)
+            bits, end = bits & (bits - 1), end + 1
+        out.offsets[index + 1] = end
 
 
 @kernel

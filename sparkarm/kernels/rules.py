@@ -18,7 +18,7 @@ from sparkarm.kernels.families import (
     list_members,
 )
 from sparkarm.kernels.index import Index, descend
-from sparkarm.kernels.intrinsics import count_bits
+from sparkarm.kernels.intrinsics import count_bits, lowest_bit
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, row, sort
 from sparkarm.kernels.trie import ROOT
@@ -199,9 +199,9 @@ def _trace(counts: Index, ascending: Ints, path: _Path) -> int:
 @step
 def _subset_freq(counts: Index, path: _Path, positions: int) -> int:
     """The count of the items at these positions, which leave out at least one of the path."""
-    shared = count_bits(positions & ~(positions + 1))  # up to the first gap
+    shared = lowest_bit(~positions)  # up to the first gap
     node, rest = path.nodes[shared], positions & (positions + 1)
     while rest:
-        node = descend(counts, node, path.ranks[count_bits(~rest & (rest - 1))])
+        node = descend(counts, node, path.ranks[lowest_bit(rest)])
         rest &= rest - 1
     return counts.freq[node]

@@ -1,7 +1,7 @@
 """Group-dependent shards, from Li et al., "PFP: Parallel FP-Growth for Query Recommendation"."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +45,8 @@ class Share(NamedTuple):
     """One group's part of the itemsets.
 
     Row `r` of `owners` names the groups that share the suffix `r`: mostly one. Several take turns
-    by the second highest rank of an itemset.
+    by the second highest rank of an itemset, and by the third too if there are more owners than
+    second ranks.
     """
 
     owners: Ragged
@@ -60,10 +61,21 @@ class Share(NamedTuple):
 
 
 @step
-def owns(share: Share, suffix: int, second: int) -> bool:
-    """Whether the group has the itemsets with these two highest ranks. A single item is both."""
-    owners = row(share.owners, suffix)
-    return owners[second % len(owners)] == share.group
+def turn_of(suffix: int, second: Any, third: Any, n_owners: int) -> Any:
+    """Which owner has the itemsets with these highest ranks."""
+    return (second + (n_owners > suffix) * suffix * third) % n_owners
+
+
+@step
+def claim(share: Share, required: Ints, length: int) -> tuple[bool, bool]:
+    """Whether the group has this itemset of up to three items, and may have any that begin so."""
+    suffix, owners = required[0], row(share.owners, required[0])
+    if len(owners) == 1:
+        return share.suffixes[suffix], share.suffixes[suffix]
+    turn = turn_of(suffix, required[min(1, length - 1)], required[length - 1], len(owners))
+    is_own = owners[turn] == share.group
+    is_dealt_later = length == 1 or (length == 2 and len(owners) > suffix)
+    return is_own, share.suffixes[suffix] if is_dealt_later else is_own
 
 
 def cut_shards(baskets: Ragged, owners: Ragged, n_groups: int) -> Iterator[Shard]:

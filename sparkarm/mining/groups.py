@@ -9,7 +9,7 @@ import numpy as np
 from sparkarm.kernels.families import Floats
 from sparkarm.kernels.ragged import Ints, Longs, Ragged
 from sparkarm.kernels.rules import Turn
-from sparkarm.kernels.shards import SHARD_ITEMS, SHARD_ROWS
+from sparkarm.kernels.shards import SHARD_ITEMS, SHARD_ROWS, turn_of
 from sparkarm.mining.vocabulary import Vocabulary
 
 # Sending everything to every task saves a stage of Python tasks, up to this many copies in all.
@@ -112,38 +112,56 @@ def _groups_for_memory(vocabulary: Vocabulary) -> float:
 
 
 def _assign_owners(vocabulary: Vocabulary, n_groups: int) -> Ragged:
-    counts, itemsets = vocabulary.counts, _expected_itemsets(vocabulary)
+    counts, knapsack = vocabulary.counts, _Knapsack.of(vocabulary)
+    ranks = np.arange(len(counts))
     prefix_work = counts * (np.cumsum(counts) / vocabulary.reading.n_baskets)
-    itemset_work = _ITEMSET_COST * itemsets
+    itemset_work = _ITEMSET_COST * knapsack.itemsets_ending_in(ranks)
     # Each owner of a suffix reads all its prefix paths, so only its itemsets are worth sharing.
     piece = (prefix_work.sum() + itemset_work.sum()) / (_PIECES_FOR_A_GROUP * n_groups)
-    most_owners = np.maximum(1, np.arange(len(counts)))  # one for each second item
+    most_owners = np.maximum(
+        1, np.where(ranks < _MODELLED_RANKS, ranks**2, ranks)
+    )  # one for each turn
     owners = Ragged.of_lengths(np.clip(itemset_work // piece, 1, most_owners).astype(np.int64))
 
     shares = np.ones(len(owners.values))
-    for rank in np.flatnonzero(owners.lengths > 1):
+    for rank in np.flatnonzero(owners.lengths > 1).tolist():
         first, end = owners.offsets[rank : rank + 2]
-        by_turn = np.bincount(np.arange(rank) % (end - first), itemsets[:rank])
+        seconds = lowest = np.arange(rank)
+        steps_used = knapsack.steps[rank]
+        if end - first > rank:
+            seconds, lowest = np.tril_indices(rank, -1)
+            steps_used += knapsack.steps[seconds]
+        itemsets = knapsack.itemsets_ending_in(lowest, steps_used)
+        by_turn = np.bincount(turn_of(rank, seconds, lowest, end - first), itemsets, end - first)
         shares[first:end] = by_turn / by_turn.sum()
     work = prefix_work.repeat(owners.lengths) + shares * itemset_work.repeat(owners.lengths)
     owners.values[:] = _deal(work, n_groups)
     return owners
 
 
-def _expected_itemsets(vocabulary: Vocabulary) -> Floats:
-    """How many frequent itemsets would end in each rank if items were independent.
+class _Knapsack(NamedTuple):
+    """Counts the itemsets that would be frequent if items were independent.
 
-    That is a knapsack count: each item uses up some of the way from a support of 1 to the minimum.
+    Each item uses up some steps of the way from a support of 1 to the minimum.
     """
-    n_baskets = vocabulary.reading.n_baskets
-    whole_way = max(math.log(n_baskets / vocabulary.min_count), 1e-9)
-    steps = np.round(np.log(n_baskets / vocabulary.counts) / whole_way * _SUPPORT_STEPS).astype(int)
-    expected, sets_within = np.ones(len(steps)), np.ones(_SUPPORT_STEPS + 1)
-    for rank, used in enumerate(steps[:_MODELLED_RANKS]):
-        expected[rank] = sets_within[_SUPPORT_STEPS - used]
-        sets_within[used:] += sets_within[: _SUPPORT_STEPS + 1 - used].copy()
-    expected[_MODELLED_RANKS:] = sets_within[_SUPPORT_STEPS - steps[_MODELLED_RANKS:]]
-    return expected
+
+    steps: Longs  # by rank
+    sets_within: Floats  # by rank and steps: how many sets of lower ranks need no more
+
+    @staticmethod
+    def of(vocabulary: Vocabulary) -> "_Knapsack":
+        n_baskets = vocabulary.reading.n_baskets
+        whole_way = max(math.log(n_baskets / vocabulary.min_count), 1e-9)
+        steps = np.round(np.log(n_baskets / vocabulary.counts) / whole_way * _SUPPORT_STEPS)
+        sets_within = np.ones((_MODELLED_RANKS + 1, _SUPPORT_STEPS + 1))
+        for rank, used in enumerate(steps[:_MODELLED_RANKS].astype(int)):
+            sets_within[rank + 1] = sets_within[rank]
+            sets_within[rank + 1, used:] += sets_within[rank, : _SUPPORT_STEPS + 1 - used]
+        return _Knapsack(steps.astype(np.int64), sets_within)
+
+    def itemsets_ending_in(self, ranks: Longs, steps_used: Longs | int = 0) -> Floats:
+        left = np.maximum(0, _SUPPORT_STEPS - steps_used - self.steps[ranks])
+        return np.asarray(self.sets_within[np.minimum(ranks, _MODELLED_RANKS), left])
 
 
 def _full_waves(n_tasks: float, cores: int) -> int:

@@ -64,7 +64,8 @@ def plan_growth(vocabulary: Vocabulary, groups: Groups, max_length: int | None) 
 
 def shard_baskets(baskets: PackedBaskets, vocabulary: Vocabulary, groups: Groups) -> DataFrame:
     if groups.take_all_baskets:
-        return tasks.send_to_all(baskets.frame, "block", groups.number)
+        # A source that is read again may have become empty, which the groups must notice.
+        return tasks.send_to_all(tasks.with_a_row(baskets.blocks), "block", groups.number)
     return tasks.send(baskets.blocks, _shard, groups.number, vocabulary, groups)
 
 

@@ -54,24 +54,32 @@ def send(
     The next task reads its input with `received`. Spark may run a task again for only some of the
     groups, so what goes to a group must not depend on the order of the task's input.
     """
-    return _delivered(run(frame, _address, _ADDRESSED, task, args), n_groups)
+    # One empty row for each group, so that a group to which nothing was sent still runs.
+    roll_call = frame.sparkSession.sql(
+        f"SELECT int(id), binary(NULL) FROM range(0, {n_groups}, 1, 1)"
+    )
+    addressed = run(frame, _address, _ADDRESSED, task, args).union(roll_call)
+    return addressed.repartition(n_groups, F.expr(f"{_keys_sql(n_groups)}[`group`]"))
 
 
 def send_to_all(frame: DataFrame, column: str, n_groups: int) -> DataFrame:
-    """As `send`, but each group gets every cell of a packed column, and no Python runs."""
+    """As `send`, but each group gets every cell of a packed column, and no Python runs.
+
+    The frame must have a row, or no group runs.
+    """
     copies = frame.selectExpr(
-        f"explode(sequence(0, {n_groups - 1})) AS `group`", f"{column} AS parcel"
+        f"posexplode({_keys_sql(n_groups)}) AS (`group`, key)", f"{column} AS parcel"
     )
-    return _delivered(copies, n_groups)
+    return copies.repartition(n_groups, "key")
 
 
-def _delivered(addressed: DataFrame, n_groups: int) -> DataFrame:
-    # One empty row for each group, so that a group to which nothing was sent still runs.
-    roll_call = addressed.sparkSession.sql(
-        f"SELECT int(id), binary(NULL) FROM range(0, {n_groups}, 1, 1)"
-    )
-    keys = ", ".join(map(str, partition_keys(n_groups)))
-    return addressed.union(roll_call).repartition(n_groups, F.expr(f"array({keys})[`group`]"))
+def with_a_row(cells: DataFrame) -> DataFrame:
+    """A frame of one packed column that is never empty."""
+    return cells.union(cells.sparkSession.sql("SELECT binary(NULL)"))
+
+
+def _keys_sql(n_groups: int) -> str:
+    return f"array({', '.join(map(str, partition_keys(n_groups)))})"
 
 
 def _address(
