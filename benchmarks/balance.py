@@ -7,7 +7,7 @@ from timeit import repeat
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql.types import IntegerType
+from pyspark.sql.types import IntegerType, StructType
 
 from benchmarks.local import Ranked, count_and_rank, count_itemsets, read_coded
 from benchmarks.workloads import chosen_workloads, parser_for
@@ -15,7 +15,10 @@ from sparkarm.kernels.shards import Shard, Share, cut_shards
 from sparkarm.mining.groups import plan_mining_groups
 from sparkarm.mining.packing import BLOCK_BYTES
 from sparkarm.mining.parcels import Shelf
+from sparkarm.mining.scope import Scope, find_scope
+from sparkarm.mining.segments import Segments
 from sparkarm.mining.vocabulary import Reading, Vocabulary
+from sparkarm.options import MiningOptions
 
 
 def main() -> None:
@@ -44,10 +47,13 @@ def _measure(
 ) -> tuple[float, int, list[float], list[int]]:
     """The time to cut and pack all shards, their bytes, and each group's time and itemsets."""
     baskets = ranked.baskets
-    owners = plan_mining_groups(_vocabulary(ranked), n_groups, n_groups).owners
+    owners = plan_mining_groups(_scope(ranked), n_groups, n_groups).owners
     n_blocks = 1 + baskets.values.nbytes // BLOCK_BYTES
-    blocks = [baskets.take(rows) for rows in np.array_split(np.arange(baskets.n_rows), n_blocks)]
-    next(cut_shards(baskets.head(1), owners, n_groups))  # compiles
+    blocks = [
+        Shard.of_baskets(baskets.take(rows))
+        for rows in np.array_split(np.arange(baskets.n_rows), n_blocks)
+    ]
+    next(cut_shards(Shard.of_baskets(baskets.head(1)), owners, n_groups))  # compiles
 
     start, shelves = time.perf_counter(), [Shelf() for _ in range(n_groups)]
     for block in blocks:
@@ -63,13 +69,19 @@ def _measure(
     return cutting, sum(shelf.n_bytes for shelf in shelves), times, counts
 
 
-def _vocabulary(ranked: Ranked) -> Vocabulary:
+def _scope(ranked: Ranked) -> Scope:
     """With a given number of groups, their owners follow from the counts alone."""
-    ranks = np.arange(len(ranked.counts), dtype=np.int32)
-    reading = Reading(ranked.baskets.n_rows, 0, len(ranks), int(ranked.counts.sum()), 0, 0)
-    return Vocabulary(
-        reading, ranked.min_count, IntegerType(), pa.array(ranks), ranked.counts, ranks
+    n, counts, ranks = (
+        ranked.baskets.n_rows,
+        ranked.counts,
+        np.arange(len(ranked.counts), dtype=np.int32),
     )
+    reading = Reading(n, n, 0, len(ranks), int(counts.sum()), 0, 0)
+    segments = Segments(StructType(), pa.table({}), np.array([n]), np.array([ranked.min_count]))
+    vocabulary = Vocabulary(
+        reading, segments, IntegerType(), pa.array(ranks), 0 * ranks, counts, ranks
+    )
+    return find_scope(vocabulary, MiningOptions(min_count=ranked.min_count), None)
 
 
 if __name__ == "__main__":

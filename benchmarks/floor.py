@@ -16,7 +16,7 @@ from sparkarm.options import MEASURES
 
 def measure_floor(baskets: DataFrame, result: DataFrame, repeats: int) -> float:
     """The rows wait in a mapped Arrow file, from which each core emits an equal share."""
-    spark, n_baskets = baskets.sparkSession, baskets.count()
+    spark, n = baskets.sparkSession, f"{baskets.count()}D"
     cores, counts = spark.sparkContext.defaultParallelism, result.drop(*MEASURES)
     with tempfile.TemporaryDirectory() as scratch:
         table, path = counts.toArrow().combine_chunks(), Path(scratch, "rows.arrow")
@@ -27,9 +27,9 @@ def measure_floor(baskets: DataFrame, result: DataFrame, repeats: int) -> float:
             tasks.run(baskets, _read, "n long").collect()
             rows = tasks.run(spark.range(0, cores, 1, cores), _emit, counts.schema, path, cores)
             if "items" in counts.columns:
-                use_every_column(rows.selectExpr("*", f"{support_sql(n_baskets)} AS support"))
+                use_every_column(rows.selectExpr("*", f"{support_sql(n)} AS support"))
             else:
-                use_every_column(with_measures(rows, n_baskets))
+                use_every_column(with_measures(rows, n))
 
         read_and_emit()
         return median_time(read_and_emit, repeats)

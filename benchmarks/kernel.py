@@ -22,7 +22,7 @@ from benchmarks.local import Coded, count_and_rank, count_itemsets, read_coded
 from benchmarks.workloads import chosen_workloads, parser_for
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.shards import Shard, Share
-from sparkarm.mining.vocabulary import least_count
+from sparkarm.mining.counting import least_count
 
 PEER_SECONDS = 20
 _PEER_BYTES = 12 << 30

@@ -9,11 +9,12 @@ import pyarrow.parquet as pq
 
 from sparkarm.kernels.baskets import as_sets
 from sparkarm.kernels.families import census
-from sparkarm.kernels.fpgrowth import Limits, grow_families
+from sparkarm.kernels.fpgrowth import grow_families
 from sparkarm.kernels.ragged import Longs, Ragged
+from sparkarm.kernels.search import KINDS, Limits
 from sparkarm.kernels.shards import Shard, Share
+from sparkarm.mining.counting import least_count
 from sparkarm.mining.packing import encode
-from sparkarm.mining.vocabulary import least_count
 
 
 class Coded(NamedTuple):
@@ -34,7 +35,8 @@ def read_coded(path: Path) -> Coded:
 
 
 def count_and_rank(coded: Coded, min_support: float) -> Ranked:
-    sets = as_sets(coded.baskets, np.zeros(coded.n_items, np.int64))
+    weights = np.ones(coded.baskets.n_rows, np.int64)
+    sets = as_sets(coded.baskets, weights, np.zeros(coded.n_items, np.int64))
     min_count = least_count(min_support, coded.baskets.n_rows)
     by_count = np.argsort(-sets.item_counts, kind="stable")
     frequent = by_count[: np.count_nonzero(sets.item_counts >= min_count)]
@@ -43,7 +45,9 @@ def count_and_rank(coded: Coded, min_support: float) -> Ranked:
     return Ranked(sets.baskets.recoded(rank_of_code), sets.item_counts[frequent], min_count)
 
 
-def count_itemsets(ranked: Ranked, shard: Shard, share: Share) -> int:
-    limits = Limits(ranked.min_count, len(ranked.counts))
+def count_itemsets(ranked: Ranked, shard: Shard, share: Share, kind: str = "all") -> int:
+    n_ranks = len(ranked.counts)
+    limits = Limits.uniform(n_ranks, ranked.min_count, n_ranks + 1, KINDS[kind])
+    shard = shard if kind == "all" else shard.merged()
     blocks = grow_families(shard, share, ranked.counts, limits)
     return int(sum(census(families).itemsets.sum() for families in blocks))

@@ -3,15 +3,17 @@
 import warnings
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
-from sparkarm import runtime
 from sparkarm.baskets.origin import Origin
+from sparkarm.baskets.taxonomy import taxonomy_in
 from sparkarm.columns import find_field
-from sparkarm.errors import EmptyResultWarning, InputError
+from sparkarm.errors import EmptyResultWarning
 from sparkarm.failures import explained
-from sparkarm.mining.itemsets import mine_itemsets
+from sparkarm.io.read import open_lookup
+from sparkarm.mining.itemsets import ItemFacts, mine_itemsets
 from sparkarm.mining.rules import RuleSource
+from sparkarm.mining.source import require_batch_frame
 from sparkarm.model import Model
 from sparkarm.options import MiningOptions, takes
 
@@ -20,17 +22,17 @@ from sparkarm.options import MiningOptions, takes
 def mine(baskets: DataFrame, **options: Any) -> Model:
     """Find the frequent itemsets and association rules of a DataFrame with one row per basket.
 
-    Give `min_support`, `min_count` or both. All thresholds are inclusive. The itemsets are mined
-    at once, and the rules when `model.rules` is first used.
+    Give `min_support`, `min_count`, `top_k` or several of them. All thresholds are inclusive. The
+    itemsets are mined at once, and the rules when `model.rules` is first used.
     """
     checked = MiningOptions.parse(options)
-    _require_batch_frame(baskets)
+    require_batch_frame(baskets, "mine")
     with explained():
         origin = Origin.of(
             find_field(baskets, checked.items_column or "items", "The DataFrame", "items_column")
         )
         itemsets = mine_itemsets(
-            baskets, checked, origin.names(baskets.sparkSession), origin.keeps_case
+            baskets, checked, _item_facts(baskets.sparkSession, checked, origin)
         )
     model = Model(itemsets, RuleSource(itemsets, checked.num_groups), checked, origin.edges)
     if model.n_itemsets == 0:
@@ -38,12 +40,12 @@ def mine(baskets: DataFrame, **options: Any) -> Model:
     return model
 
 
-def _require_batch_frame(baskets: Any) -> None:
-    if not runtime.is_spark_frame(baskets):
-        kind = f"{type(baskets).__module__}.{type(baskets).__name__}"
-        raise InputError(
-            f"mine() takes a Spark DataFrame, not a {kind}. Use sparkarm.read_baskets() for a "
-            "file, or sparkarm.to_baskets() for a pandas frame."
-        )
-    if baskets.isStreaming:
-        raise InputError("mine() needs all baskets at once, and this DataFrame is a stream.")
+def _item_facts(spark: SparkSession, options: MiningOptions, origin: Origin) -> ItemFacts:
+    taxonomy = None
+    if options.taxonomy is not None:
+        columns = [*(options.levels or ()), options.taxonomy_key]
+        table = open_lookup(spark, options.taxonomy, "taxonomy", columns, origin.encoding)
+        taxonomy = taxonomy_in(table, options, origin)
+        if options.across:
+            taxonomy.find_level(options.across)  # before any mining
+    return ItemFacts(taxonomy, origin.names(spark), origin.keeps_case)

@@ -3,11 +3,27 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-
-from pyspark.sql import DataFrame
-from pyspark.sql.types import StructField
+from typing import TYPE_CHECKING
 
 from sparkarm.errors import InputError, did_you_mean
+from sparkarm.options import FURTHER_MEASURES, MEASURES
+
+if TYPE_CHECKING:  # the command line reads names before it loads PySpark
+    from pyspark.sql import DataFrame
+    from pyspark.sql.types import StructField
+
+RESULT_COLUMNS = frozenset(
+    [
+        *(
+            side + ending
+            for side in ("items", "antecedent", "consequent")
+            for ending in ("", "_labels", "_codes")
+        ),
+        *("freq", "antecedent_freq", "consequent_freq", *MEASURES, *FURTHER_MEASURES),
+        *("n_baskets", "min_count", "n_itemsets"),
+        *("n_segments", "n_agreeing", "n_reversed", "adjusted_lift", "reverses"),
+    ]
+)
 
 
 def folded(name: str) -> str:
@@ -19,13 +35,20 @@ def has_column(name: str, columns: Sequence[str]) -> bool:
     return name in columns or folded(name) in map(folded, columns)
 
 
+def split_names(name: str, columns: Sequence[str]) -> list[str]:
+    """On the command line, people write `--ignore id,date` as often as two flags."""
+    parts = name.split(",")
+    is_several = not has_column(name, columns) and all(has_column(part, columns) for part in parts)
+    return parts if is_several else [name]
+
+
 def split_alias(text: str) -> tuple[str, str] | None:
     """The expression and the name in `Label != '-' AS failed`."""
     parts = re.fullmatch(r"(?is)(.+)\sAS\s+(?:(\w+)|`((?:[^`]|``)+)`)\s*", text)
     return (parts[1], parts[2] or parts[3].replace("``", "`")) if parts else None
 
 
-def find_field(frame: DataFrame, name: str, source: str, option: str) -> StructField:
+def find_field(frame: "DataFrame", name: str, source: str, option: str) -> "StructField":
     schema = frame.schema
     return schema.fields[find_column(name, schema.names, source, option)]
 

@@ -1,29 +1,58 @@
-"""The measures of a rule, as Spark SQL over four counts."""
+"""The measures of a rule, as Spark SQL over four counts.
+
+Products are doubles, since 64-bit integers would overflow. The five standard measures divide once,
+at the end, so they are correctly rounded while the products stay below 2**53, and independent sides
+have a lift of exactly 1 and a leverage of exactly 0 at any size. Zero over zero is null.
+"""
+
+from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 
+from sparkarm.options import MEASURES
 
-def support_sql(n_baskets: int) -> str:
-    return f"freq / {n_baskets}D"
+FROM_FISHER = ("p_value", "log_p_value")  # these need the column `log_p` too
 
 
-def with_measures(rules: DataFrame, n_baskets: int) -> DataFrame:
-    """Add the five measures to rules that have `freq`, `antecedent_freq` and `consequent_freq`.
+def support_sql(n: str) -> str:
+    return f"try_divide(freq, {n})"
 
-    Products are doubles, since 64-bit integers would overflow. Each measure divides once, at the
-    end, so it is correctly rounded while the products stay below 2**53, and independent sides have
-    a lift of exactly 1 and a leverage of exactly 0 at any size.
+
+def with_measures(rules: DataFrame, n: str, further: Sequence[str] = ()) -> DataFrame:
+    """Add measures to rules that have `freq`, `antecedent_freq` and `consequent_freq`.
+
+    `n` is SQL for the number of baskets, as a double.
     """
-    n = f"{n_baskets}D"
-    observed = f"(freq * {n})"
-    expected = "(double(antecedent_freq) * consequent_freq)"
-    expected_misses = f"(antecedent_freq * ({n} - consequent_freq))"
-    misses = f"({n} * (antecedent_freq - freq))"
-    return rules.selectExpr(
-        "*",
-        f"{support_sql(n_baskets)} AS support",
-        "freq / antecedent_freq AS confidence",
-        f"{observed} / {expected} AS lift",
-        f"({observed} - {expected}) / ({n} * {n}) AS leverage",
-        f"if(freq = antecedent_freq, double('inf'), {expected_misses} / {misses}) AS conviction",
-    )
+    formulas = _formulas(n, "double(freq)", "double(antecedent_freq)", "double(consequent_freq)")
+    return rules.selectExpr("*", *(f"{formulas[name]} AS {name}" for name in (*MEASURES, *further)))
+
+
+def _formulas(n: str, f: str, a: str, c: str) -> dict[str, str]:
+    excess, either = f"({f} * {n} - {a} * {c})", f"({a} + {c} - {f})"
+    spread = f"({a} * ({n} - {a}) * ({c} * ({n} - {c})))"
+    neither, only_one = f"({n} - {either})", f"(({a} - {f}) * ({c} - {f}))"
+    infinite = "double('inf')"
+    return {
+        "support": support_sql(n),
+        "confidence": f"try_divide({f}, {a})",
+        "lift": f"try_divide({f} * {n}, {a} * {c})",
+        "leverage": f"try_divide({excess}, {n} * {n})",
+        "conviction": (
+            f"if({f} = {a} AND {a} > 0, {infinite}, "
+            f"try_divide({a} * ({n} - {c}), {n} * ({a} - {f})))"
+        ),
+        "jaccard": f"try_divide({f}, {either})",
+        "cosine": f"try_divide({f}, sqrt({a} * {c}))",
+        "kulczynski": f"try_divide({f} * ({a} + {c}), 2 * {a} * {c})",
+        "imbalance": f"try_divide(abs({a} - {c}), {either})",
+        "certainty": f"try_divide({excess}, {a} * ({n} - {c}))",
+        "odds_ratio": (
+            f"if({only_one} = 0 AND {f} * {neither} > 0, {infinite}, "
+            f"try_divide({f} * {neither}, {only_one}))"
+        ),
+        "phi": f"try_divide({excess}, sqrt({spread}))",
+        "chi_squared": f"try_divide({n} * {excess} * {excess}, {spread})",
+        "zhang": f"try_divide({excess}, greatest({f} * ({n} - {a}), {a} * ({c} - {f})))",
+        "p_value": "exp(log_p)",
+        "log_p_value": "log_p",
+    }

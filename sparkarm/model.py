@@ -8,9 +8,14 @@ from pyspark.sql import DataFrame
 
 from sparkarm import runtime
 from sparkarm.failures import explained
+from sparkarm.mining.counting import take_stock
+from sparkarm.mining.evaluation import evaluate
 from sparkarm.mining.itemsets import FrequentItemsets
+from sparkarm.mining.packing import pack_baskets
+from sparkarm.mining.recount import GivenRules
 from sparkarm.mining.rules import RuleSource
-from sparkarm.options import MiningOptions, RuleOptions, reject_unknown, takes
+from sparkarm.mining.source import require_batch_frame
+from sparkarm.options import BasketOptions, MiningOptions, RuleOptions, reject_unknown, takes
 from sparkarm.options.kinds import Edges
 
 
@@ -40,22 +45,37 @@ class Model:
 
     @cached_property
     def rules(self) -> DataFrame:
-        """One row for each rule: its two sides, three counts and five measures.
+        """One row for each rule: its two sides, three counts and its measures.
 
         Raises `TooManyResultsError` if more than `max_results` rules are confident enough.
         """
         with explained():
-            return self._rules.frame(self.options)
+            if not self.options.simpson:
+                return self._mined_rules
+            # The tasks then notice if this is not the reading that was mined.
+            reading = self._itemsets.vocabulary.reading
+            stock = take_stock(self._itemsets.baskets)._replace(reading=reading)
+            return evaluate(self._given(None), stock, self.options)
+
+    @cached_property
+    def segments(self) -> DataFrame:
+        """One row for each segment: its key, `n_baskets`, `min_count` and `n_itemsets`."""
+        return self._itemsets.segments()
 
     @property
     def n_baskets(self) -> int:
-        """The number of baskets, empty ones included: the denominator of `support`."""
+        """The number of baskets in all segments, empty ones included."""
         return self._itemsets.vocabulary.reading.n_baskets
 
     @property
+    def n_segments(self) -> int:
+        return self._itemsets.vocabulary.segments.number
+
+    @property
     def min_count(self) -> int:
-        """The number of baskets that `min_support` and `min_count` came to."""
-        return self._itemsets.vocabulary.min_count
+        """The count that the thresholds came to: with `by`, the least of any segment."""
+        lowest = int(self._itemsets.vocabulary.segments.min_counts.min())
+        return max(lowest, self.options.count_floor)
 
     @property
     def n_itemsets(self) -> int:
@@ -64,11 +84,19 @@ class Model:
 
     @cached_property
     def n_rules(self) -> int:
-        """The number of rules. Without `min_lift` they are counted without being listed."""
+        """The number of rules. Without `min_lift` and `alpha` they are counted unlisted."""
         with explained():
-            if self.options.min_lift is None:
-                return self._rules.count_confident(self.options)
-            return self.rules.count()
+            if self.options.min_lift is None and self.options.alpha is None:
+                return self._rules.count(self.options).kept
+            return self._mined_rules.count()
+
+    @property
+    def n_tests(self) -> dict[int, int] | None:
+        """With `alpha`: for each length of a rule, the number that its p-value is multiplied by.
+
+        With `by`, it is the greatest of any segment.
+        """
+        return self._rules.tests(self.options).most_by_length() if self.options.alpha else None
 
     @property
     def case_variants(self) -> list[list[str]]:
@@ -78,18 +106,23 @@ class Model:
     @property
     def hint(self) -> str | None:
         """What to try when the itemsets can give no rule."""
-        if self.n_itemsets == 0:
-            nothing = "No item stands"
-        elif self.options.max_length == 1:
+        options = self.options
+        if self.n_itemsets and self._itemsets.longest > 1:
+            return None
+        if self.n_itemsets and options.max_length == 1:
             return "A rule needs two items, but `max_length` is 1."
-        elif self._itemsets.longest == 1:
+        if options.has_targets:
+            nothing = "No items for the two sides of a rule stand together"
+        elif self.n_itemsets or options.top_k:
             nothing = "No two items stand together"
         else:
-            return None
-        return (
-            f"{nothing} in at least {self.min_count:,} of the {self.n_baskets:,} baskets. "
-            "Lower `min_support` or `min_count`."
-        )
+            nothing = "No item stands"
+        if options.kind == "generators":
+            nothing += " as a generator"
+        enough = f"at least {self.min_count:,} of the {self.n_baskets:,} baskets"
+        if options.by:
+            enough = f"enough baskets of any of the {self.n_segments:,} segments"
+        return f"{nothing} in {enough}. Lower `min_support` or `min_count`."
 
     @takes(RuleOptions)
     def with_rules(self, **options: Any) -> "Model":
@@ -100,10 +133,43 @@ class Model:
         reject_unknown(options, RuleOptions.names(), " of `with_rules`, which does not mine again")
         return Model(self._itemsets, self._rules, replace(self.options, **options), self.edges)
 
+    @takes(BasketOptions)
+    def evaluate(
+        self, baskets: DataFrame, *, rules: DataFrame | None = None, **options: Any
+    ) -> DataFrame:
+        """The rules with their counts and measures in other baskets, however rare they are there.
+
+        `rules` takes some rows of `model.rules`, in place of all. With `by`, a model without
+        segments gives a row for each rule in each segment. An option that is not named keeps the
+        value that `mine` was given; `None` takes that back.
+        """
+        reject_unknown(options, BasketOptions.names(), " of `evaluate`")
+        if options.keys() & {"by", "simpson"}:
+            options = {"by": None, "simpson": None} | options
+        checked = replace(self.options, **options)
+        for frame in (baskets, rules) if rules is not None else (baskets,):
+            require_batch_frame(frame, "evaluate")
+        with explained():
+            packed = pack_baskets(baskets, checked, self._itemsets.taxonomy)
+            self._rules.caches.add(packed.frame)
+            return evaluate(self._given(rules), take_stock(packed), checked)
+
     def unpersist(self) -> None:
         """Release the cache, which models from `with_rules` share. The frames stay usable."""
-        self._rules.release()
+        self._rules.caches.release()
         runtime.release(self._itemsets.grown)
+        runtime.release(self._itemsets.baskets.frame)
+
+    @cached_property
+    def _mined_rules(self) -> DataFrame:
+        return self._rules.frame(self.options)
+
+    def _given(self, rules: DataFrame | None) -> GivenRules:
+        frame, number = (
+            (self._mined_rules, self.n_rules) if rules is None else (rules, rules.count())
+        )
+        measures, vocabulary = self.options.further_measures, self._itemsets.vocabulary
+        return GivenRules(frame, number, vocabulary, measures, self.options.num_groups)
 
     def __repr__(self) -> str:
         return (

@@ -42,7 +42,7 @@ def release(frame: DataFrame) -> None:
 
 
 class Caches:
-    """Frames that are cached for the length of a `with` block, unless they are kept."""
+    """Frames that are cached until `release` or the end of a `with` block, unless kept."""
 
     def __init__(self) -> None:
         self._frames: list[DataFrame] = []
@@ -54,12 +54,15 @@ class Caches:
     def keep(self, frame: DataFrame) -> None:
         self._frames = [other for other in self._frames if other is not frame]
 
+    def release(self) -> None:
+        while self._frames:
+            release(self._frames.pop())
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for frame in reversed(self._frames):
-            release(frame)
+        self.release()
 
 
 @contextmanager

@@ -3,12 +3,17 @@
 from hypothesis import strategies as st
 
 
+def nulls_first(row):
+    return [(cell is not None, cell) for cell in row]
+
+
 def rows(frame):
     """All rows, sorted, with arrays as tuples."""
-    return sorted(
+    plain = (
         tuple(tuple(cell) if isinstance(cell, list) else cell for cell in row)
         for row in frame.collect()
     )
+    return sorted(plain, key=nulls_first)
 
 
 def baskets_of(frame):
@@ -31,10 +36,13 @@ def sides(model):
     return {">".join("".join(map(str, side)) for side in pair) for pair in pairs}
 
 
-@st.composite
-def dense_and_sparse_baskets(draw, items, max_baskets=30):
+def dense_and_sparse_baskets(items, max_baskets=30):
+    dice = st.randoms(use_true_random=True)
+    return st.builds(random_baskets, dice, st.just(items), st.just(max_baskets))
+
+
+def random_baskets(dice, items, max_baskets):
     """Sets of the items. Each item has a frequency of its own, and some imply others."""
-    dice = draw(st.randoms(use_true_random=True))
     shares = {item: dice.choice([0.1, 0.3, 0.6, 0.9, 1]) for item in items}
     implied = {item: dice.choice(items) for item in items if dice.random() < 0.3}
     baskets = []

@@ -60,7 +60,7 @@ def test_executors_that_die_while_shuffling_mining_and_writing_change_nothing(
     dice = random.Random(0)
     baskets = [dice.sample(range(12), dice.randint(1, 6)) for _ in range(300)]
     file("baskets.json", "\n".join(json.dumps({"items": basket}) for basket in baskets))
-    for task in ("_shard", "_grow_and_report", "_list_rules"):
+    for task in ("_cut", "_grow_and_report", "_list_rules"):
         file(f"to_die/{task}", "")
 
     submit(PROJECT / "tests/lose_executors.py")

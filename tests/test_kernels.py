@@ -1,8 +1,10 @@
 """The kernels alone, with buffers so small that every one of them has to stop and resume."""
 
+import math
 import subprocess
 import sys
 from collections import Counter
+from itertools import combinations
 from unittest.mock import patch
 
 import numpy as np
@@ -12,15 +14,20 @@ from hypothesis import strategies as st
 
 from sparkarm.kernels import bitsets, families, fpgrowth, memory, rules, search, shards
 from sparkarm.kernels.baskets import MISSING, as_sets
+from sparkarm.kernels.fisher import log_p_values
 from sparkarm.kernels.fptree import Forest
 from sparkarm.kernels.index import Index
+from sparkarm.kernels.kinship import Kinship
 from sparkarm.kernels.ragged import Ragged
+from sparkarm.kernels.selection import count_selected, selected
 from sparkarm.kernels.shards import Shard, Share, cut_shards
+from sparkarm.kernels.vertical import Vertical
 from tests import oracle
 from tests.results import dense_and_sparse_baskets
 
 N_RANKS = 8
 RANKS = np.arange(N_RANKS, dtype=np.int32)
+ANYWHERE = rules.Sides(*np.ones((2, N_RANKS), np.bool_))
 baskets_of_ranks = dense_and_sparse_baskets(list(range(N_RANKS)))
 
 
@@ -45,17 +52,36 @@ def tuples(rows):
     return [tuple(row.tolist()) for row in np.split(rows.values, rows.offsets[1:])[:-1]]
 
 
-def grow(baskets, min_count, max_length, owners):
+def grow(baskets, min_count, max_length, owners, kind="all", kinship=None, raised_by=0):
     """The blocks of families of each group, from two blocks of baskets."""
     owners = ragged(owners)
     n_groups = owners.values.max() + 1
-    halves = [cut_shards(ragged(half), owners, n_groups) for half in (baskets[::2], baskets[1::2])]
+    halves = [Shard.of_baskets(ragged(half)) for half in (baskets[::2], baskets[1::2])]
+    cuts = [
+        n_groups * [half]
+        if kind == "generators"
+        else cut_shards(half, owners, n_groups, kind != "all")
+        for half in halves
+    ]
     counts = np.bincount(ragged(baskets).values, minlength=owners.n_rows)
     counts[counts < min_count] = 0
-    limits = fpgrowth.Limits(min_count, max_length)
-    for group, parts in enumerate(zip(*halves, strict=True)):
+    limits = search.Limits.uniform(owners.n_rows, min_count, max_length, search.KINDS[kind])
+    limits.min_counts[:] += raised_by
+    for group, parts in enumerate(zip(*cuts, strict=True)):
         share = Share.of(owners, group)
-        yield list(fpgrowth.grow_families(Shard.join(parts), share, counts, limits))
+        yield list(fpgrowth.grow_families(Shard.join(parts), share, counts, limits, kinship))
+
+
+def rules_of(blocks, turn, counts, sides, limits):
+    """The rules, and how many were confident."""
+    batches = [batch for block in blocks for batch in families.list_members(block, RANKS)]
+    workload, found = rules.Workload(batches, turn, counts, sides), []
+    for batch in rules.list_rules(workload, limits, RANKS):
+        found += zip(tuples(batch.antecedent), tuples(batch.consequent), *batch[2:], strict=True)
+    n_confident, n_kept = np.sum([(0, 0), *rules.count_rules(workload, limits)], axis=0)
+    assert n_kept == len(found)
+    assert limits.non_redundant or n_confident == n_kept
+    return found, n_confident
 
 
 def members(blocks, codes=RANKS):
@@ -73,6 +99,9 @@ def for_each_rank(choice):
 
 ownerships = for_each_rank(st.lists(st.integers(0, 3), min_size=1, max_size=9))
 ONE_GROUP = N_RANKS * [[0]]
+rule_limits = st.builds(
+    rules.RuleLimits, st.sampled_from([0.0, 0.5, 0.75, 1.0]), st.integers(1, N_RANKS), st.booleans()
+)
 
 
 @pytest.mark.parametrize("most_words", [0, 1, 64], ids=["trees", "both", "bitsets"])
@@ -92,20 +121,62 @@ def test_the_groups_together_find_each_frequent_itemset_once(
     assert sum(families.census(block).itemsets.sum() for block in blocks) == len(expected)
 
 
+@pytest.mark.parametrize("kind", search.KINDS)
+@settings(max_examples=300)
+@given(
+    dense_and_sparse_baskets(list(range(N_RANKS)), 150),
+    ownerships,
+    st.randoms(use_true_random=True),
+)
+def test_each_kind_equals_brute_force_with_caps_relatives_and_partners(kind, baskets, owners, dice):
+    min_count, raised_by = dice.choice([1, 2, 5, 20]), dice.choice([0, 0, 3])
+    longest = dice.choice([1, 2, 3, 5, *4 * [N_RANKS + 1]])
+    related = dice.sample(list(combinations(range(N_RANKS), 2)), dice.choice([0, 0, 0, 2, 6]))
+    ancestors = ragged([[upper for upper, lower in related if lower == rank] for rank in RANKS])
+    kinship = Kinship(RANKS, ancestors) if related else None
+    if kind == "generators":
+        baskets = [*baskets, []]  # the driver leaves out an item that is in every basket
+    with (
+        patch.object(bitsets, "MOST_WORDS", dice.choice([0, 64])),
+        patch.object(search, "DENSE_RANKS", dice.choice([0, N_RANKS])),
+    ):
+        blocks = flat(grow(baskets, min_count, longest, owners, kind, kinship, raised_by))
+
+    frequent = oracle.itemsets(baskets, min_count=min_count, max_length=longest)
+    collection = {
+        items: freq
+        for items, freq in frequent.items()
+        if not {*combinations(items, 2)} & {*related}
+    }
+    of_kind = oracle.of_kind(collection, kind, len(baskets))
+    expected = {items: freq for items, freq in of_kind.items() if freq >= min_count + raised_by}
+    assert sorted(members(blocks)) == sorted(expected.items())
+
+    is_partner = np.array([dice.random() < 0.3 for _ in RANKS])
+    batches = (batch for block in blocks for batch in families.list_members(block, RANKS))
+    found = [items for batch in batches for items in tuples(selected(batch, is_partner).items)]
+    assert {*found} == {
+        items for items in expected if len(items) > 1 and is_partner[[*items]].any()
+    }
+    assert sum(count_selected(block, is_partner).sum() for block in blocks) == len(found)
+
+
 @settings(max_examples=60)
 @given(dense_and_sparse_baskets(list(range(N_RANKS)), 150), st.randoms(use_true_random=True))
 def test_weights_of_any_size_are_counted_exactly(baskets, dice):
     weights = [dice.randint(1, 2 ** dice.choice([1, 2, 7, 50])) for _ in baskets]
-    expected = Counter()
-    for basket, weight in zip(baskets, weights, strict=True):
-        expected.update(dict.fromkeys(oracle.subsets(basket, None), weight))
+    expected = Counter(oracle.itemsets(baskets, weights=weights))
     blocks = fpgrowth.grow_families(
         Shard(ragged(baskets), np.int64(weights)),
         Share.of(ragged(ONE_GROUP), 0),
         np.int64([expected[rank,] for rank in range(N_RANKS)]),
-        fpgrowth.Limits(1, N_RANKS),
+        search.Limits.uniform(N_RANKS, 1, N_RANKS),
     )
     assert dict(members(blocks)) == expected
+    asked = list(oracle.subsets(range(N_RANKS)))
+    dice.shuffle(asked)
+    vertical = Vertical.of(Shard(ragged(baskets), np.int64(weights)), N_RANKS)
+    assert vertical.count_each(ragged(asked)).tolist() == [expected[items] for items in asked]
 
 
 def test_a_wide_vocabulary_with_few_baskets_for_each_item():
@@ -121,32 +192,61 @@ def test_a_wide_vocabulary_with_few_baskets_for_each_item():
     baskets_of_ranks,
     st.integers(2, N_RANKS),
     for_each_rank(st.lists(st.integers(0, 3), min_size=1, max_size=1)),
-    st.sampled_from([0.0, 0.5, 0.75, 1.0]),
-    st.integers(1, N_RANKS),
+    rule_limits,
     st.integers(1, 3),
 )
 def test_a_part_needs_only_its_parents_entries_for_its_rules(
-    baskets, longest, parts, min_confidence, max_consequent, n_turns
+    baskets, longest, parts, limits, n_turns
 ):
     by_part = list(grow(baskets, 2, longest, parts))
     everything = Index.of(flat(by_part))
-    limits = rules.RuleLimits(min_confidence, max_consequent)
-    found, counted = [], 0
+    found, n_confident = [], 0
     for blocks in by_part:
         entries = everything.entries_for([block.parents() for block in blocks], N_RANKS)
         index = Index.of([entries, *blocks])
         for first in range(n_turns):
-            workload = rules.Workload(blocks, rules.Turn(first, n_turns), index, N_RANKS)
-            counted += sum(rules.count_rules(workload, limits))
-            for batch in rules.list_rules(workload, limits, RANKS):
-                sides = tuples(batch.antecedent), tuples(batch.consequent)
-                found += zip(*sides, *batch[2:], strict=True)
+            listed, n = rules_of(blocks, rules.Turn(first, n_turns), index, ANYWHERE, limits)
+            found, n_confident = found + listed, n_confident + n
 
     counts = oracle.itemsets(baskets, min_count=2, max_length=longest)
-    expected = oracle.rules(counts, len(baskets), min_confidence, None, max_consequent)
+    expected = oracle.rules(counts, len(baskets), **limits._asdict())
     assert sorted(found) == [rule[:5] for rule in expected]
     certain = sum(families.census(block).certain_rules.sum() for block in flat(by_part))
-    assert certain <= counted == len(expected)
+    assert certain <= n_confident
+
+
+@settings(max_examples=200)
+@given(
+    baskets_of_ranks,
+    rule_limits,
+    for_each_rank(st.sampled_from([(True, True), (True, True), (True, False), (False, True)])),
+)
+def test_rules_are_counted_in_the_baskets_and_keep_to_their_sides(baskets, limits, places):
+    blocks = flat(grow(baskets, 2, N_RANKS, ONE_GROUP, "closed"))
+    vertical = Vertical.of(Shard.of_baskets(ragged(baskets)).merged(), N_RANKS)
+    sides = rules.Sides(*np.array(places).T.copy())
+    found, _ = rules_of(blocks, rules.Turn(0, 1), vertical, sides, limits)
+    allowed = {side: [None, *RANKS[flags]] for side, flags in sides._asdict().items()}
+    counts, listed = oracle.itemsets(baskets), dict(members(blocks))
+    expected = oracle.rules(counts, len(baskets), listed=listed, **limits._asdict(), **allowed)
+    assert sorted(found) == [rule[:5] for rule in expected]
+
+
+@given(st.integers(1, 3000), st.randoms(use_true_random=True))
+def test_p_values_equal_exact_fractions_however_small(n, dice):
+    left, right = dice.randint(0, n), dice.randint(0, n)
+    both = dice.randint(max(0, left + right - n), min(left, right))
+    exact = oracle.p_value(n, both, left, right)
+    [found] = log_p_values(*np.int64([[n], [both], [left], [right]]))
+    expected = math.log(exact.numerator) - math.log(exact.denominator)
+    assert found == pytest.approx(expected, rel=1e-11, abs=1e-11)
+
+
+def test_p_values_keep_their_digits_among_a_trillion_baskets():
+    counts = 10**12, 3, 40, 10**9
+    assert np.exp(log_p_values(*np.int64(counts)[:, None])) == pytest.approx(
+        [oracle.p_value(*counts)], rel=1e-11
+    )
 
 
 @pytest.mark.parametrize("in_files", [False, True])
@@ -166,14 +266,14 @@ def test_the_arena_grows_when_the_conditional_trees_outgrow_it(monkeypatch, in_f
 
 def test_equal_prefixes_merge_into_one_weighted_row():
     baskets = ragged([[0, 1, 2], [0, 1], [0, 2, 3], [0, 2], []])
-    even, odd = cut_shards(baskets, ragged([[0], [1], [0], [1]]), 2)
+    even, odd = cut_shards(Shard.of_baskets(baskets), ragged([[0], [1], [0], [1]]), 2)
     weighed = [dict(zip(tuples(rows), weights, strict=True)) for rows, weights in (even, odd)]
     assert weighed == [{(0, 1, 2): 1, (0,): 1, (0, 2): 2}, {(0, 1): 2, (0, 2, 3): 1}]
 
 
 @given(st.lists(st.lists(st.integers(MISSING, 5))))
 def test_baskets_become_sets(baskets):
-    sets = as_sets(ragged(baskets), 10 ** np.arange(6))
+    sets = as_sets(ragged(baskets), np.ones(len(baskets), np.int64), 10 ** np.arange(6))
     expected = [sorted(set(basket) - {MISSING}) for basket in baskets]
     assert [sorted(basket) for basket in tuples(sets.baskets)] == expected
     counts = Counter(code for basket in expected for code in basket)

@@ -6,7 +6,7 @@ from tests import oracle
 
 def measures(spark, n, *counts):
     rules = spark.createDataFrame([counts], "freq long, antecedent_freq long, consequent_freq long")
-    return with_measures(rules, n).drop(*rules.columns).first().asDict()
+    return with_measures(rules, f"{n}D").drop(*rules.columns).first().asDict()
 
 
 def test_the_worked_example(spark):

@@ -10,7 +10,7 @@ from chispa import assert_df_equality
 
 import sparkarm
 from sparkarm.errors import EmptyResultWarning
-from sparkarm.mining import vocabulary
+from sparkarm.mining import counting
 from tests.results import counts, rows, sides
 
 A, AB, C = ["a"], ["a", "b"], ["c"]
@@ -215,9 +215,9 @@ class TestTooManyResults:
             _ = model.rules
 
     def test_too_large_a_vocabulary_is_not_collected(self, frame, monkeypatch):
-        monkeypatch.setattr(vocabulary, "MAX_FREQUENT_ITEMS", 2)
-        monkeypatch.setattr(vocabulary, "EARLY_PARTITIONS", 0)
-        with pytest.raises(sparkarm.TooManyResultsError, match="3 items are frequent"):
+        monkeypatch.setattr(counting, "MAX_FREQUENT_ITEMS", 2)
+        monkeypatch.setattr(counting, "EARLY_PARTITIONS", 0)
+        with pytest.raises(sparkarm.TooManyResultsError, match="3 frequent items"):
             sparkarm.mine(frame([AB, C]), min_count=1)
 
 

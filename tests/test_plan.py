@@ -6,10 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkarm.mining.groups import INDEXED_FAMILIES, plan_mining_groups, plan_rule_groups
+from sparkarm.mining.counting import least_count
+from sparkarm.mining.groups import (
+    INDEXED_FAMILIES,
+    are_cheap_to_copy,
+    plan_mining_groups,
+    plan_rule_groups,
+)
 from sparkarm.mining.parcels import packed, unpacked
+from sparkarm.mining.scope import find_scope
+from sparkarm.mining.segments import Segments
 from sparkarm.mining.tasks import partition_keys, received
-from sparkarm.mining.vocabulary import Reading, Vocabulary, least_count
+from sparkarm.mining.vocabulary import Reading, Vocabulary
+from sparkarm.options import MiningOptions
 
 
 @given(st.integers(1, 10**12), st.floats(0, 1, exclude_min=True))
@@ -31,30 +40,36 @@ def test_groups_that_share_a_partition_are_kept_apart():
     assert found == {7: ["a", "c"], 2: ["b", "d"]}
 
 
-def vocabulary(counts, n_baskets, min_count):
-    size = counts.sum() / n_baskets
-    reading = Reading(n_baskets, 0, len(counts), counts.sum(), size, n_baskets * 2**size)
-    ranks = np.arange(len(counts))
-    return Vocabulary(reading, min_count, None, pa.array(ranks), counts, ranks)
+def scope(counts, n, min_count, **options):
+    size, ranks = counts.sum() / n, np.arange(len(counts))
+    reading = Reading(n, n, 0, len(counts), counts.sum(), size, n * 2**size)
+    segments = Segments([], pa.table({}), np.array([n]), np.array([min_count]))
+    vocabulary = Vocabulary(reading, segments, None, pa.array(ranks), 0 * ranks, counts, ranks)
+    return find_scope(vocabulary, MiningOptions(min_count=min_count, **options), None)
 
 
-def test_tiny_input_takes_one_task_and_large_input_more_than_the_cores():
-    plans = [
-        plan_mining_groups(vocabulary(np.full(1000, n // 100), n, n // 100), cores=4, wanted=None)
-        for n in (1000, 1_000_000, 100_000_000)
-    ]
-    assert [(plan.number, plan.take_all_baskets) for plan in plans] == [
-        (1, True),
-        (4, True),
-        (84, False),
-    ]
+@pytest.mark.parametrize(
+    ("n", "n_groups", "copies_all"), [(1000, 1, True), (10**6, 4, True), (10**8, 84, False)]
+)
+def test_tiny_input_takes_one_task_and_large_input_more_than_the_cores(n, n_groups, copies_all):
+    wanted = scope(np.full(1000, n // 100), n, n // 100)
+    assert plan_mining_groups(wanted, cores=4, wanted=None).number == n_groups
+    assert are_cheap_to_copy(wanted.vocabulary.reading, n_groups) == copies_all
 
 
 def test_the_suffixes_of_dense_data_are_shared_among_groups():
-    groups = plan_mining_groups(vocabulary(np.full(26, 9900), 10_000, 5000), cores=64, wanted=None)
+    groups = plan_mining_groups(scope(np.full(26, 9900), 10_000, 5000), cores=64, wanted=None)
     assert set(groups.owners.values) == set(range(64))
     assert groups.owners.lengths[0] == 1
     assert groups.owners.lengths[-1] > 64  # far more than it has second ranks
+
+
+def test_a_target_is_the_only_suffix_and_all_groups_share_it():
+    targeted = scope(np.full(5000, 4000), 1_000_000, 100, consequent=7)
+    groups = plan_mining_groups(targeted, cores=8, wanted=None)
+    assert targeted.vocabulary.items_by_rank[-1].as_py() == 7
+    assert groups.owners.lengths[:-1].sum() == 0
+    assert set(groups.owners.values) == set(range(8))
 
 
 def test_parts_share_the_families_and_fill_whole_waves_of_tasks():

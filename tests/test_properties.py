@@ -8,7 +8,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import sparkarm
-from sparkarm.mining import groups, vocabulary
+from sparkarm.mining import counting, groups
 from tests import oracle
 from tests.results import dense_and_sparse_baskets, rows
 
@@ -28,7 +28,7 @@ def untidy(baskets, dice):
 def planned_as_large():
     """Counts are added up by Spark, baskets are cut into shards, and families into parts."""
     with (
-        patch.object(vocabulary, "EARLY_PARTITIONS", 0),
+        patch.object(counting, "EARLY_PARTITIONS", 0),
         patch.multiple(groups, COPIED_ITEMS=0, COPIED_FAMILIES=0),
     ):
         yield

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField
 
+from sparkarm.options import LayoutOptions
 from sparkarm.options.kinds import Edges
 
 _KEY = "sparkarm"
@@ -16,16 +17,18 @@ _KEY = "sparkarm"
 class Origin(NamedTuple):
     edges: Edges | None = None
     labels_view: str | None = None
-    keeps_case: bool = False
+    keeps_case: bool = False  # both are false for baskets that were not shaped here
+    folds_case: bool = False
+    encoding: str | None = None
 
     @staticmethod
-    def recording(edges: Edges | None, names: DataFrame | None, keeps_case: bool) -> "Origin":
+    def recording(edges: Edges | None, names: DataFrame | None, options: LayoutOptions) -> "Origin":
         """Metadata cannot hold a DataFrame, so the names wait in a temporary view."""
-        if names is None:
-            return Origin(edges, None, keeps_case)
-        view = f"sparkarm_labels_{uuid.uuid4().hex}"
-        names.createTempView(view)
-        return Origin(edges, view, keeps_case)
+        view, folds_case = None, bool(options.fold_case)
+        if names is not None:
+            view = f"sparkarm_labels_{uuid.uuid4().hex}"
+            names.createTempView(view)
+        return Origin(edges, view, not folds_case, folds_case, options.given().get("encoding"))
 
     @staticmethod
     def of(items: StructField) -> "Origin":

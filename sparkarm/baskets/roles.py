@@ -7,7 +7,7 @@ from pyspark.sql import types as T
 
 from sparkarm.baskets.derived import Extended
 from sparkarm.baskets.table import Table
-from sparkarm.columns import folded, has_column, split_alias
+from sparkarm.columns import folded, has_column, split_alias, split_names
 from sparkarm.errors import InputError
 from sparkarm.options import LayoutOptions
 
@@ -63,7 +63,11 @@ class _Finder:
         self._computed: dict[str, int] = {}
 
     def all_of(self, names: Iterable[str] | None, option: str) -> list[int]:
-        found = (self.one(part, option) for name in names or () for part in self._parts(name))
+        found = (
+            self.one(part, option)
+            for name in names or ()
+            for part in split_names(name, self._stored.names)
+        )
         return list(dict.fromkeys(found))
 
     def one(self, name: str, option: str) -> int:
@@ -77,12 +81,6 @@ class _Finder:
             self._computed[name] = len(self.table.fields)
             self.table = Extended(self.table, aliased[1], formula)
         return self._computed[name]
-
-    def _parts(self, name: str) -> list[str]:
-        """On the command line, people write `--ignore id,date` as often as two flags."""
-        names, parts = self._stored.names, name.split(",")
-        is_several = not has_column(name, names) and all(has_column(each, names) for each in parts)
-        return parts if is_several else [name]
 
 
 def _layout_by_schema(table: Table, left: list[int]) -> str:

@@ -59,7 +59,7 @@ def shape(
     if has_one_text and not table.tidies:
         baskets = _with_tidy_items(baskets, roles)  # only now, when the rows have become few
 
-    origin = Origin.recording(items.edges, names, keeps_case=not options.fold_case)
+    origin = Origin.recording(items.edges, names, options)
     carried = {f"c{at}": roles.table.fields[at].name for at in roles.key + roles.kept}
     return origin.attached_to(baskets.select(*carried, "items").toDF(*carried.values(), "items"))
 

@@ -65,7 +65,7 @@ def print_counts(*counts: tuple[str, int, str]) -> None:
     grid.add_column(justify="right", style="bold")
     grid.add_column(style="dim")
     for name, number, remark in counts:
-        grid.add_row(name, f"{number:,}", as_flags(remark))
+        grid.add_row(name, f"{number:,}", _plain(as_flags(remark)))
     _console().print(grid)
 
 
@@ -74,14 +74,14 @@ def print_table(
 ) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for name in texts:
-        table.add_column(name, overflow="fold")
+        table.add_column(_plain(name), overflow="fold")
     for name in figures:
         table.add_column(name, justify="right", no_wrap=True)
     for row in rows:
         table.add_row(
             *(_plain(f"{cell:,}" if isinstance(cell, int) else str(cell)) for cell in row)
         )
-    _console().print(f"\n{title}", table, sep="\n")
+    _console().print(_plain(f"\n{title}"), table, sep="\n")
 
 
 def print_input_notes(edges: Edges | None, case_variants: list[list[str]]) -> None:

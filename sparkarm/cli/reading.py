@@ -11,7 +11,8 @@ from sparkarm.baskets.tally import Tally
 from sparkarm.cli import display
 from sparkarm.cli.session import spark_session
 from sparkarm.cli.settings import Settings
-from sparkarm.errors import TooFewBasketsError
+from sparkarm.columns import folded
+from sparkarm.errors import InputError, TooFewBasketsError
 from sparkarm.failures import explained
 from sparkarm.io.read import baskets_in
 from sparkarm.io.source import Source, find_source
@@ -30,7 +31,11 @@ def opened_input(settings: Settings, writes_tables: bool = False) -> Iterator[In
     names_a_table = settings.read.format == "table"
     with display.showing_stages():
         logger.info("Starting Spark")
-        with spark_session(settings.session, names_a_table, writes_tables) as spark, explained():
+        with (
+            spark_session(settings.session, names_a_table, writes_tables) as spark,
+            _in_the_users_words(settings),
+            explained(),
+        ):
             logger.info("Looking at the input")
             source, tally = find_source(spark, settings.input, settings.read.format), Tally()
             baskets = baskets_in(source, settings.read, tally)
@@ -38,3 +43,15 @@ def opened_input(settings: Settings, writes_tables: bool = False) -> Iterator[In
                 yield Input(source, baskets, tally)
             except TooFewBasketsError as error:
                 raise TooFewBasketsError(f"{error} Its rows: {tally.counted()}.") from None
+
+
+@contextmanager
+def _in_the_users_words(settings: Settings) -> Iterator[None]:
+    """The reader speaks of `keep` where the user gave an option that implies it."""
+    try:
+        yield
+    except InputError as error:
+        for option, names in settings.carried.items():
+            if any(f'"{folded(name)}"' in folded(str(error)) for name in names):
+                error.args = (str(error).replace("`keep`", f"`{option}`"),)
+        raise

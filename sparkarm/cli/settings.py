@@ -4,14 +4,16 @@ import inspect
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import Field, fields
+from dataclasses import Field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from sparkarm.columns import split_alias
 from sparkarm.errors import OptionError
 from sparkarm.options import (
+    BasketOptions,
     MiningOptions,
     Options,
     OutputOptions,
@@ -41,6 +43,7 @@ class Settings(NamedTuple):
     read: ReadOptions
     session: SessionOptions
     given: Mapping[str, Any]
+    carried: Mapping[str, tuple[str, ...]]
 
 
 def gather_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
@@ -49,12 +52,25 @@ def gather_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
     given |= {name: value for name, value in flags.items() if value not in (None, [])}
     if not PATH.accepts(given.get("input")):
         raise OptionError('Name the input: as an argument, or as input = "..." in a `config` file.')
-    return Settings(
-        PATH.convert(given["input"]),
-        ReadOptions.pick(given),
-        SessionOptions.pick(given),
-        given | {"items_column": None},  # the reader renames it
-    )
+    read, carried = ReadOptions.pick(given), _carried_columns(BasketOptions.pick(given))
+    kept = [*(read.keep or ()), *(name for names in carried.values() for name in names)]
+    as_read: dict[str, Any] = {"items_column": None}  # the reader renames it
+    for option, names in carried.items():
+        aliases = [(split_alias(name) or (name, name))[1] for name in names]
+        as_read[option] = aliases[0] if option == "weight" else aliases
+    read = replace(read, keep=tuple(dict.fromkeys(kept)) or None)
+    path, session = PATH.convert(given["input"]), SessionOptions.pick(given)
+    return Settings(path, read, session, given | as_read, carried)
+
+
+def _carried_columns(options: BasketOptions) -> dict[str, tuple[str, ...]]:
+    """By option: the columns that mining needs, and that the reader therefore has to keep."""
+    named = {
+        "weight": options.weight and (options.weight,),
+        "by": options.by,
+        "simpson": options.simpson,
+    }
+    return {option: names for option, names in named.items() if names}
 
 
 def with_flags_for(*own: type[Options]) -> Callable[[Command], Command]:

@@ -38,6 +38,7 @@ class Manifest(NamedTuple):
     output_format: str = "parquet"
     rows: Mapping[str, Any] | None = None
     edges: Edges | None = None
+    n_tests: Mapping[int, int] | None = None
 
     def to_json(self) -> bytes:
         document = {
@@ -48,7 +49,7 @@ class Manifest(NamedTuple):
             **{name: value for name, value in self._asdict().items() if name != "counts"},
             **self.counts._asdict(),
         }
-        return json.dumps(document, indent=2).encode() + b"\n"
+        return json.dumps(document, indent=2, default=str).encode() + b"\n"
 
 
 def read_manifest(data: bytes) -> Manifest | None:

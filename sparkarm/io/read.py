@@ -59,25 +59,32 @@ def baskets_in(source: Source, options: ReadOptions, tally: Tally | None = None)
     )
 
 
+def open_lookup(
+    spark: SparkSession, given: Any, option: str, columns: list[str | None], encoding: str | None
+) -> Table:
+    """The table that an option names, which is known to have these columns."""
+    if not isinstance(given, str):
+        return table_of(given, f"The DataFrame of `{option}`", spark)
+    source = find_source(spark, given, None)
+    as_table = ReadOptions(
+        layout="attributes",
+        columns=tuple(filter(None, columns)) or None,
+        encoding=None if source.format == "jsonl" else encoding,
+        skip_totals=False,
+    )
+    return open_source(source, as_table).table
+
+
 def _find_lookup(table: Table, options: LayoutOptions, encoding: str | None) -> Table | None:
     """The table of names, unless `labels` is a column of the input."""
     labels = options.labels
-    if labels is None:
+    is_text = isinstance(labels, str)
+    if labels is None or (is_text and (has_column(labels, table.names) or split_alias(labels))):
         return None
-    spark = table.read([]).sparkSession
-    if not isinstance(labels, str):
-        return table_of(labels, "The DataFrame of `labels`", spark)
-    if has_column(labels, table.names) or split_alias(labels):
-        return None
+    spark, columns = table.read([]).sparkSession, [options.item, options.label_column]
     try:
-        source = find_source(spark, labels, None)
+        return open_lookup(spark, labels, "labels", columns, encoding)
     except InputError:
-        if "." not in labels and (is_table_name(labels) or " " in labels):
+        if is_text and "." not in labels and (is_table_name(labels) or " " in labels):
             table.find(labels, "labels")  # names the columns that there are
         raise
-    names = [name for name in (options.item, options.label_column) if name]
-    encoding = None if source.format == "jsonl" else encoding
-    as_table = ReadOptions(
-        layout="attributes", columns=tuple(names) or None, encoding=encoding, skip_totals=False
-    )
-    return open_source(source, as_table).table

@@ -9,17 +9,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sparkarm.kernels.jit import kernel, step
-from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, row
-
-Floats = NDArray[np.float64]
+from sparkarm.kernels.ragged import Floats, Ints, Longs, Ragged, has_room, row
 
 # Up to this many itemsets, the floating-point counts of `census` are exact.
 MAX_ITEMSETS = 10**13
-# A frequent itemset of this length has more subsets than that.
-LENGTH_BOUND = 48
+# An itemset of this length has more subsets than that, so only a closed or maximal one is longer.
+LENGTH_BOUND = 62
 
 BATCH_ROWS = 1 << 15
 BATCH_ITEMS = 1 << 18
@@ -31,20 +28,24 @@ class Families(NamedTuple):
     `required` descends by rank. Its first two items are the two highest ranks of every member, so
     all members share their suffix, and their parents (each member less its suffix) share theirs.
     Each beginning of `required` is that of another family, from which this one grew.
+
+    Closed and maximal sets come in families that `are_full`: each member takes exactly `room[f]`
+    optional items. The promises about `required` do not hold for them, save that of the suffix.
     """
 
     required: Ragged
     optional: Ragged
     room: Ints
     freq: Longs
+    are_full: bool = False
 
     @property
     def suffixes(self) -> Ints:
-        return self.required.values[self.required.offsets[:-1]]
+        return self.required.first_values
 
     @property
     def longest(self) -> int:
-        return int((self.required.lengths + self.room).max())
+        return int((self.required.lengths + self.room).max(initial=0))
 
     @property
     def n_bytes(self) -> int:
@@ -56,12 +57,12 @@ class Families(NamedTuple):
         return children._replace(required=children.required.without_first_values())
 
     def head(self, n: int) -> "Families":
-        return Families(self.required.head(n), self.optional.head(n), self.room[:n], self.freq[:n])
+        lists = self.required.head(n), self.optional.head(n)
+        return Families(*lists, self.room[:n], self.freq[:n], self.are_full)
 
     def take(self, rows: Longs) -> "Families":
-        return Families(
-            self.required.take(rows), self.optional.take(rows), self.room[rows], self.freq[rows]
-        )
+        lists = self.required.take(rows), self.optional.take(rows)
+        return Families(*lists, self.room[rows], self.freq[rows], self.are_full)
 
 
 class Census(NamedTuple):
@@ -75,10 +76,15 @@ class Itemsets(NamedTuple):
     items: Ragged
     freq: Longs
 
+    def take(self, rows: Longs) -> "Itemsets":
+        return Itemsets(self.items.take(rows), self.freq[rows])
 
-def census(families: Families) -> Census:
+
+def census(families: Families, n_optional: Longs | None = None) -> Census:
+    """With `n_optional`, of the members that can be made of only so many optional items."""
     counts = Census(np.ones(len(families.freq)), np.zeros(len(families.freq)))
-    _count_members(families.optional.lengths, families.room, counts)
+    n_optional = families.optional.lengths if n_optional is None else n_optional
+    _count_members(n_optional, families.room, families.are_full, counts)
     return counts
 
 
@@ -88,26 +94,30 @@ def list_members(families: Families, code_of_rank: Ints) -> Iterator[Itemsets]:
         required=families.required.recoded(code_of_rank),
         optional=families.optional.recoded(code_of_rank),
     )
-    chosen = np.empty(LENGTH_BOUND, np.int32)
+    chosen = np.empty(families.longest, np.int32)
     family = n_chosen = 0
     while family < len(families.freq):
-        out = Itemsets(Ragged.buffer(BATCH_ROWS, BATCH_ITEMS), np.empty(BATCH_ROWS, np.int64))
+        items = Ragged.buffer(BATCH_ROWS, BATCH_ITEMS + len(chosen))
+        out = Itemsets(items, np.empty(BATCH_ROWS, np.int64))
         n_rows, family, n_chosen = _list_members(coded, family, chosen, n_chosen, out)
         yield Itemsets(out.items.head(n_rows), out.freq[:n_rows])
 
 
 @kernel
-def _count_members(n_optional: Longs, room: Ints, out: Census) -> None:
+def _count_members(n_optional: Longs, room: Ints, are_full: bool, out: Census) -> None:
     for family in range(len(room)):
-        if room[family] == n_optional[family] < LENGTH_BOUND:
-            out.itemsets[family] = 1 << room[family]
-            out.certain_rules[family] = room[family] << room[family] >> 1
-            continue
-        ways = 1.0
-        for size in range(1, room[family] + 1):
-            ways = ways * (n_optional[family] - size + 1) / size
-            out.itemsets[family] += ways
-            out.certain_rules[family] += ways * size
+        n, most, ways = n_optional[family], room[family], 1.0
+        if are_full:
+            for size in range(1, min(most, n - most) + 1):
+                ways = ways * (n - size + 1) / size
+            out.itemsets[family] = ways * (most <= n)
+        elif n <= most < LENGTH_BOUND:
+            out.itemsets[family], out.certain_rules[family] = 1 << n, n * (1 << n) / 2
+        else:
+            for size in range(1, min(most, n) + 1):
+                ways = ways * (n - size + 1) / size
+                out.itemsets[family] += ways
+                out.certain_rules[family] += ways * size
 
 
 @kernel
@@ -116,14 +126,30 @@ def _list_members(
 ) -> tuple[int, int, int]:
     """Go on from the member that has the optional items at positions `chosen[:n_chosen]`."""
     n_rows = 0
-    while family < len(families.freq) and has_room(out.items, n_rows, LENGTH_BOUND):
-        optional = row(families.optional, family)
+    while family < len(families.freq) and has_room(out.items, n_rows, len(chosen)):
+        optional, room = row(families.optional, family), families.room[family]
+        while families.are_full and n_chosen < room:
+            n_chosen = _next_choice(chosen, n_chosen, len(optional), room)
         _put_merged(out.items, n_rows, row(families.required, family), optional, chosen[:n_chosen])
         out.freq[n_rows] = families.freq[family]
         n_rows += 1
-        n_chosen = _next_choice(chosen, n_chosen, len(optional), families.room[family])
+        if families.are_full:
+            n_chosen = _next_beginning(chosen, n_chosen, len(optional))
+        else:
+            n_chosen = _next_choice(chosen, n_chosen, len(optional), room)
         family += n_chosen == 0
     return n_rows, family, n_chosen
+
+
+@step
+def _next_beginning(chosen: Ints, n_chosen: int, n_optional: int) -> int:
+    """Move to how the next choice of the same size begins, and return that length."""
+    length = n_chosen
+    while length and chosen[length - 1] == n_optional - 1 - (n_chosen - length):
+        length -= 1
+    if length:
+        chosen[length - 1] += 1
+    return length
 
 
 @step

@@ -8,7 +8,7 @@ A single path needs no case of its own: all items above a node of it are perfect
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,20 +16,17 @@ from sparkarm.kernels import bitsets, fptree
 from sparkarm.kernels.families import Families
 from sparkarm.kernels.fptree import DROPPED, Base, Forest
 from sparkarm.kernels.jit import kernel, step
+from sparkarm.kernels.kinds import is_barren, listed_freq
+from sparkarm.kernels.kinship import Kinship, are_related
 from sparkarm.kernels.ragged import Ints, Longs, Ragged, has_room, put_beginning, sort
-from sparkarm.kernels.search import Search
+from sparkarm.kernels.search import ALL, CLOSED, MAXIMAL, Level, Limits, Search
 from sparkarm.kernels.shards import Shard, Share, claim
+from sparkarm.kernels.vertical import Vertical
 
 BLOCK_FAMILIES = 1 << 16
 BLOCK_ITEMS = 1 << 19
 
-Level = Any  # a record of `search.LEVEL`
 _NO_FREQ = -1
-
-
-class Limits(NamedTuple):
-    min_count: int
-    max_length: int
 
 
 class _Extension(NamedTuple):
@@ -43,35 +40,47 @@ class _Extension(NamedTuple):
 
 
 def grow_families(
-    shard: Shard, share: Share, item_counts: Longs, limits: Limits
+    shard: Shard, share: Share, item_counts: Longs, limits: Limits, kinship: Kinship | None = None
 ) -> Iterator[Families]:
     """A group's share of the frequent itemsets, in bounded blocks.
 
     Neither the order of the families nor the ends of the blocks depend on the order of the shard.
+    Closed and maximal sets need its baskets whole, and generators need all baskets.
     """
     search = Search.over(len(item_counts))
-    out, n_families = _block(search), 0
+    vertical = None if limits.kind == ALL else Vertical.of(shard, len(item_counts))
+    out, n_families = _block(search, limits), 0
     for forest, depth in search.starts(shard, item_counts * share.suffixes):
         while depth >= 0:
             depth, n_families, needed = _grow(
-                shard.rows.values, forest, search, depth, share, limits, out, n_families
+                shard.rows.values,
+                forest,
+                search,
+                depth,
+                share,
+                limits,
+                vertical,
+                kinship,
+                out,
+                n_families,
             )
             if needed:
                 level = search.levels[depth]
                 forest = forest.moved(2 * needed, level["n_paths"], level["n_nodes"], level["end"])
             elif depth >= 0:
                 yield out.head(n_families)
-                out, n_families = _block(search), 0
+                out, n_families = _block(search, limits), 0
     if n_families:
         yield out.head(n_families)
 
 
-def _block(search: Search) -> Families:
+def _block(search: Search, limits: Limits) -> Families:
     return Families(
         required=Ragged.buffer(BLOCK_FAMILIES, BLOCK_ITEMS + len(search.required)),
         optional=Ragged.buffer(BLOCK_FAMILIES, BLOCK_ITEMS + len(search.optional)),
         room=np.empty(BLOCK_FAMILIES, np.int32),
         freq=np.empty(BLOCK_FAMILIES, np.int64),
+        are_full=limits.kind in (CLOSED, MAXIMAL),
     )
 
 
@@ -83,12 +92,15 @@ def _grow(
     depth: int,
     share: Share,
     limits: Limits,
+    vertical: Vertical | None,
+    kinship: Kinship | None,
     out: Families,
     n_families: int,
 ) -> tuple[int, int, int]:
     """Search until nothing is left, `out` is full, or the forest is too small.
 
     Returns the depth at which to go on, the number of families, and the size that the forest needs.
+    The code for an argument that is None is not compiled.
     """
     while depth >= 0:
         level, below = search.levels[np.uintp(depth)], search.levels[np.uintp(depth + 1)]
@@ -100,36 +112,45 @@ def _grow(
             and has_room(out.optional, n_families, len(search.optional))
         ):
             break
-        item, is_own = forest.items[np.uintp(level.next)], depth > 3
+        item, is_listed, min_count = forest.items[np.uintp(level.next)], depth > 3, 1
         if depth:
             search.required[np.uintp(depth - 1)] = item.rank
-        if 0 < depth <= 3:
-            is_own, leads_to_own = claim(share, search.required, depth)
-            if not (leads_to_own and item.freq):
-                level.next += 1
-                continue
+            min_count = limits.min_counts[np.uint32(search.required[0])]
+        is_fruitful = depth == 0 or item.freq >= min_count
+        if is_fruitful and 0 < depth <= 3:
+            is_listed, is_fruitful = claim(share, search.required, depth)
+        if vertical is not None and is_fruitful and depth:
+            is_fruitful = not is_barren(vertical, kinship, search, depth, limits)
+        if not is_fruitful:
+            level.next += 1
+            continue
 
         room = limits.max_length - depth
         below.first = below.next = below.end = level.end
         below.n_optional = level.n_optional
         if room and level.next > level.first:
             # A single item takes no optional ones, so that each family knows its two highest ranks.
-            perfect = item.freq if depth > 1 else _NO_FREQ
-            extension = _Extension(level, below, limits.min_count, perfect, room)
+            # Nor are there any in a taxonomy, where they might be related to each other.
+            takes_optional = depth > (limits.kind == ALL) and kinship is None
+            perfect = item.freq if takes_optional else _NO_FREQ
+            extension = _Extension(level, below, min_count, perfect, room)
             if level.n_words:
-                _extend_by_bitsets(forest, search, extension)
+                _extend_by_bitsets(forest, search, extension, kinship)
             else:
                 paths = rows if level.in_shard else forest.paths
                 base = Base(paths, forest.nodes[item.first_node : item.end_node])
-                needed = _extend_by_tree(base, forest, search, extension)
+                needed = _extend_by_tree(base, forest, search, extension, kinship)
                 if needed:
                     return depth, n_families, needed
 
-        if is_own:
+        freq = item.freq
+        if vertical is not None and depth:
+            freq = listed_freq(vertical, kinship, forest.items, search, depth, limits)
+        if is_listed and freq:
             put_beginning(out.required, n_families, search.required, depth)
             put_beginning(out.optional, n_families, search.optional, below.n_optional * (room > 0))
             out.room[np.uintp(n_families)] = min(room, below.n_optional)
-            out.freq[np.uintp(n_families)] = item.freq
+            out.freq[np.uintp(n_families)] = freq
             n_families += 1
         level.next += 1
         depth += below.end > below.first
@@ -137,7 +158,9 @@ def _grow(
 
 
 @step
-def _extend_by_bitsets(forest: Forest, search: Search, extension: _Extension) -> None:
+def _extend_by_bitsets(
+    forest: Forest, search: Search, extension: _Extension, kinship: Kinship | None
+) -> None:
     level, below, min_count, perfect, _ = extension
     n_words, first_set, current = level.n_words, level.first_set, level.next
     end, n_optional = below.end, below.n_optional
@@ -147,6 +170,7 @@ def _extend_by_bitsets(forest: Forest, search: Search, extension: _Extension) ->
         )
         # Written in both places and kept in at most one, which takes no branch.
         rank, item = forest.items[np.uintp(sibling)].rank, forest.items[np.uintp(end)]
+        freq *= not are_related(kinship, forest.items[np.uintp(current)].rank, rank)
         item.rank, item.freq, search.optional[np.uintp(n_optional)] = rank, freq, rank
         n_optional += freq == perfect
         end += (freq >= min_count) & (freq != perfect)
@@ -155,7 +179,9 @@ def _extend_by_bitsets(forest: Forest, search: Search, extension: _Extension) ->
 
 
 @step
-def _extend_by_tree(base: Base, forest: Forest, search: Search, extension: _Extension) -> int:
+def _extend_by_tree(
+    base: Base, forest: Forest, search: Search, extension: _Extension, kinship: Kinship | None
+) -> int:
     """Returns 0, or the size that the forest would need."""
     level, below = extension.level, extension.below
     n_seen, base_size = fptree.tally_codes(
@@ -165,6 +191,8 @@ def _extend_by_tree(base: Base, forest: Forest, search: Search, extension: _Exte
     for code in frequent:
         freq, search.tally[code] = search.tally[code], 0
         rank = forest.items[level.first + code].rank
+        if are_related(kinship, forest.items[level.next].rank, rank):
+            continue
         if freq == extension.perfect:
             search.optional[below.n_optional] = rank
             below.n_optional += 1

@@ -5,18 +5,15 @@ stands above the node, and a weight. The nodes of one item then stand side by si
 that item's conditional pattern base. Paths hold *codes*: positions in the tree's header table.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sparkarm.kernels.intrinsics import prefetch
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.memory import allocate
-from sparkarm.kernels.ragged import Ints, Longs, Ragged, count_rows
+from sparkarm.kernels.ragged import Flags, Ints, Longs, Ragged, Records, count_rows
 from sparkarm.kernels.trie import NO_NODE, ROOT, Trie, insert, table_size
-
-Records = NDArray[Any]
 
 NODE = np.dtype([("weight", "i8"), ("start", "u4"), ("stop", "u4")])
 # An entry of a header table. Its nodes are `nodes[first_node:end_node]`.
@@ -141,7 +138,7 @@ def _link_by_item(forest: Forest, n_sprouts: int, header: Records, n_nodes: int)
 
 
 @kernel
-def link_rows(rows: Ragged, weights: Longs, is_wanted: NDArray[np.bool_], forest: Forest) -> None:
+def link_rows(rows: Ragged, weights: Longs, is_wanted: Flags, forest: Forest) -> None:
     """Give the wanted ranks a node in each of their rows: a tree that shares no prefix."""
     for index in range(count_rows(rows)):
         start = rows.offsets[index]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sparkarm.kernels.families import Families, list_members
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.memory import allocate
-from sparkarm.kernels.ragged import Ints, Longs, Ragged, count_rows, row
+from sparkarm.kernels.ragged import Flags, Ints, Longs, Ragged, count_rows, row
 from sparkarm.kernels.trie import NO_NODE, ROOT, Trie, TrieBuilder, child
 
 
@@ -61,7 +61,7 @@ def descend(index: Index, node: int, rank: int) -> int:
 
 
 @kernel
-def _visit(index: Index, itemsets: Ragged, is_visited: NDArray[np.bool_]) -> None:
+def _visit(index: Index, itemsets: Ragged, is_visited: Flags) -> None:
     for itemset in range(count_rows(itemsets)):
         ranks: Ints = row(itemsets, itemset)
         node = ROOT

@@ -1,13 +1,13 @@
 """How kernels are compiled and cached."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,6 +36,19 @@ def kernel(function: Function) -> Function:
 def step(function: Function) -> Function:
     """Mark a function that kernels call. It is compiled into each of them."""
     return cast(Function, register_jitable(forceinline=True, **_FLAGS)(function))
+
+
+def by_type(steps: Mapping[type, Callable[..., int]]) -> Callable[[Any, Any, Any], int]:
+    """One step of three arguments out of several, chosen by the named tuple that comes first."""
+
+    def call(first: Any, second: Any, third: Any) -> Any:
+        return steps[type(first)](first, second, third)
+
+    @overload(call, jit_options={"forceinline": True, **_FLAGS}, strict=False)
+    def choose(first: Any, second: Any, third: Any) -> Any:
+        return steps[first.instance_class]
+
+    return call
 
 
 def view(function: Function) -> Function:

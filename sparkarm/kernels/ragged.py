@@ -1,6 +1,6 @@
 """Rows of integers of any length: the shape of baskets, paths and itemsets."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ from sparkarm.kernels.jit import kernel, step, view
 
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Records = NDArray[Any]
 
 _SHORT_ROW = 16 * LANES
 _ABOVE_ALL = np.iinfo(np.int32).max
@@ -33,6 +36,16 @@ class Ragged(NamedTuple):
         np.cumsum(lengths, out=rows.offsets[1:])
         return rows
 
+    @staticmethod
+    def of_singles(values: Ints | Longs) -> "Ragged":
+        return Ragged(np.arange(len(values) + 1), values.astype(np.int32))
+
+    @staticmethod
+    def of_pairs(rows: Ints | Longs, values: Ints | Longs, n_rows: int) -> "Ragged":
+        """For each row its distinct values, ascending."""
+        pairs = np.unique(rows.astype(np.int64) << 32 | values)
+        return Ragged(np.searchsorted(pairs >> 32, np.arange(n_rows + 1)), pairs.astype(np.int32))
+
     @property
     def n_rows(self) -> int:
         return len(self.offsets) - 1
@@ -50,6 +63,31 @@ class Ragged(NamedTuple):
         shift = np.repeat(self.offsets[rows] - taken.offsets[:-1], lengths)
         np.take(self.values, shift + np.arange(len(shift)), out=taken.values)
         return taken
+
+    @property
+    def first_values(self) -> Ints:
+        return self.values[self.offsets[:-1]]
+
+    @property
+    def row_of_value(self) -> Longs:
+        return np.repeat(np.arange(self.n_rows), self.lengths)
+
+    def followed_by(self, other: "Ragged") -> "Ragged":
+        """Each row with the values of the same row of `other` at its end."""
+        values = np.insert(self.values, self.offsets[1:].repeat(other.lengths), other.values)
+        return Ragged(self.offsets + other.offsets, values)
+
+    def expanded(self, replacements: "Ragged") -> "Ragged":
+        """Each value `v` as all those in row `v` of `replacements`."""
+        pieces = replacements.take(self.values.astype(np.int64))
+        return Ragged(pieces.offsets[self.offsets], pieces.values)
+
+    def sum_by_row(self, numbers: NDArray[Any]) -> Longs:
+        """Adds up whole numbers, of which there is one for each value."""
+        return np.diff(np.concatenate([[0], np.cumsum(numbers, dtype=np.int64)])[self.offsets])
+
+    def count_flagged(self, flags: Flags) -> Longs:
+        return self.sum_by_row(flags[self.values])
 
     def without_first_values(self) -> "Ragged":
         """Each row less its first value. No row may be empty."""

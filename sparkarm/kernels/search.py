@@ -1,14 +1,15 @@
 """The state of FP-Growth's depth-first search, and where it starts."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparkarm.kernels.bitsets import Bitsets
-from sparkarm.kernels.fptree import DROPPED, Forest, Records, link_rows
+from sparkarm.kernels.fptree import DROPPED, Forest, link_rows
 from sparkarm.kernels.intrinsics import LANES
-from sparkarm.kernels.ragged import Ints, Longs
+from sparkarm.kernels.kinship import NO_RANK
+from sparkarm.kernels.ragged import Ints, Longs, Records
 from sparkarm.kernels.shards import Shard
 
 SPARE_ARENA = 1 << 16
@@ -27,9 +28,25 @@ LEVEL = np.dtype(
         ("n_nodes", "i8"),
         ("in_shard", "i8"),  # whether its paths are the shard's own rows
         ("n_words", "i8"),  # of each bitset, or 0 for a tree
+        ("is_open", "i8"),  # whether its current itemset is known not to be closed
         ("first_set", "i8"),  # item `i` has the bitset `i - first_set`
     ]
 )
+Level = Any  # a record of `LEVEL`
+
+ALL, CLOSED, MAXIMAL, GENERATORS = range(4)
+KINDS = {"all": ALL, "closed": CLOSED, "maximal": MAXIMAL, "generators": GENERATORS}
+
+
+class Limits(NamedTuple):
+    min_counts: Longs  # by suffix. They may be raised between two blocks
+    frequent_counts: Longs  # by suffix, and no higher: a maximal set has no superset that common
+    max_length: int
+    kind: int = ALL
+
+    @staticmethod
+    def uniform(n_ranks: int, min_count: int, max_length: int, kind: int = ALL) -> "Limits":
+        return Limits(np.full(n_ranks, min_count), np.full(n_ranks, min_count), max_length, kind)
 
 
 class Search(NamedTuple):
@@ -42,6 +59,7 @@ class Search(NamedTuple):
     codes: Ints
     new_code: Ints  # by code; `DROPPED` between items
     bitsets: Bitsets
+    tried: Longs  # by rank: the last test of `kinds` that tried it; and then that test's number
 
     @staticmethod
     def over(n_ranks: int) -> "Search":
@@ -53,6 +71,7 @@ class Search(NamedTuple):
             codes=np.zeros(n_ranks + 1, np.int32),
             new_code=np.full(n_ranks, DROPPED, np.int32),
             bitsets=Bitsets.empty(),
+            tried=np.zeros(n_ranks + 1, np.int64),
         )
 
     def starts(self, shard: Shard, counts: Longs) -> Iterator[tuple[Forest, int]]:
@@ -63,23 +82,26 @@ class Search(NamedTuple):
         if len(counts) <= DENSE_RANKS and len(shard.rows.values) <= _DENSE_ITEMS:
             yield self._start_at_the_empty_itemset(shard), 0
             return
-        turns = np.cumsum(np.minimum(counts, shard.rows.n_rows)) // NODES_AT_ONCE
+        most_nodes = counts
+        if shard.weights.max(initial=1) > 1:
+            most_nodes = np.minimum(counts, shard.count_rows_by_rank(len(counts)))
+        turns = np.cumsum(most_nodes) // NODES_AT_ONCE
         for turn in np.unique(turns[counts > 0]):
-            yield self._start_at_single_items(shard, counts * (turns == turn)), 1
+            is_due = turns == turn
+            yield self._start_at_single_items(shard, counts * is_due, most_nodes * is_due), 1
 
     def _start_at_the_empty_itemset(self, shard: Shard) -> Forest:
         """It follows all ranks in its header table, and the rows are its pattern base."""
         n_ranks, rows = len(self.tally), shard.rows
         forest = self._forest(rows.n_rows + len(rows.values))
-        forest.items["end_node"][n_ranks] = rows.n_rows
+        forest.items[["rank", "end_node"]][n_ranks] = NO_RANK, rows.n_rows
         nodes = forest.nodes[: rows.n_rows]
         nodes["weight"] = shard.weights
         nodes["start"], nodes["stop"] = rows.offsets[:-1], rows.offsets[1:]
         self._set_level(0, next=n_ranks, end=n_ranks + 1, n_nodes=rows.n_rows)
         return forest
 
-    def _start_at_single_items(self, shard: Shard, counts: Longs) -> Forest:
-        most_nodes = np.minimum(counts, shard.rows.n_rows)
+    def _start_at_single_items(self, shard: Shard, counts: Longs, most_nodes: Longs) -> Forest:
         n_nodes = int(most_nodes.sum())
         forest = self._forest(n_nodes * 3 // 2)
         header = forest.items[: len(counts)]

@@ -54,6 +54,13 @@ class TrieBuilder:
         return ends
 
 
+def distinct_rows(rows: Ragged) -> tuple[Ragged, Longs]:
+    """Each row once, and where to find each of the given rows among them."""
+    ends = TrieBuilder(len(rows.values), rows.n_rows).insert(rows)
+    _, firsts, places = np.unique(ends, return_index=True, return_inverse=True)
+    return rows.take(firsts), places
+
+
 @step
 def table_size(n_paths: int) -> int:
     """A power of two that keeps the table of branches at most half full."""

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sparkarm.kernels.families import Floats
-from sparkarm.kernels.ragged import Ints, Longs, Ragged
+from sparkarm.kernels.ragged import Floats, Ints, Longs, Ragged
 from sparkarm.kernels.rules import Turn
 from sparkarm.kernels.shards import SHARD_ITEMS, SHARD_ROWS, turn_of
-from sparkarm.mining.vocabulary import Vocabulary
+from sparkarm.mining.scope import Scope
+from sparkarm.mining.vocabulary import Reading, Vocabulary
 
 # Sending everything to every task saves a stage of Python tasks, up to this many copies in all.
 COPIED_ITEMS = 100_000_000
@@ -19,11 +19,14 @@ INDEXED_FAMILIES = 4_000_000  # in one task, at about 60 bytes each
 
 _WORK_WORTH_A_TASK = 200_000  # items read, and itemsets
 _ITEMSETS_WORTH_A_TASK = 20_000  # when their rules are made
+_ROWS_WORTH_AN_ITEMSET = 2_000  # in which its subsets have to be counted
 _ITEMSET_COST = 50  # in items of a prefix path
 _DISTINCT_ITEM_COST = 20  # in items of a basket
 _PIECES_FOR_A_GROUP = 16  # so that the errors of the estimate even out
 _MODELLED_RANKS = 256
 _SUPPORT_STEPS = 256
+
+Outcome = TypeVar("Outcome")
 
 
 class Groups(NamedTuple):
@@ -31,7 +34,6 @@ class Groups(NamedTuple):
 
     number: int
     owners: Ragged
-    take_all_baskets: bool
 
 
 class RuleGroups(NamedTuple):
@@ -56,25 +58,37 @@ class RuleGroups(NamedTuple):
         return Turn(groups.index(group), len(groups))
 
 
-def plan_mining_groups(vocabulary: Vocabulary, cores: int, wanted: int | None) -> Groups:
+def plan_mining_groups(scope: Scope, cores: int, wanted: int | None) -> Groups:
     """Groups with equal work, as estimated for independent items, whose shards fit in memory."""
-    reading, counts = vocabulary.reading, vocabulary.counts
-    most_work = counts.sum() + reading.n_subsets / vocabulary.min_count
-    worthwhile = math.ceil(most_work / _WORK_WORTH_A_TASK)
+    vocabulary = scope.vocabulary
+    most_itemsets = vocabulary.reading.n_subsets / vocabulary.segments.min_counts.min()
+    worthwhile = math.ceil((_rows_by_rank(vocabulary).sum() + most_itemsets) / _WORK_WORTH_A_TASK)
     n_groups = wanted or min(_full_waves(_groups_for_memory(vocabulary), cores), worthwhile)
-    n_groups = max(1, min(n_groups, len(counts) ** 2))
+    n_groups = max(1, min(n_groups, len(vocabulary) ** 2))
+    return Groups(n_groups, _assign_owners(scope, n_groups))
 
-    owners = _assign_owners(vocabulary, n_groups)
+
+def are_cheap_to_copy(reading: Reading, n_copies: int) -> bool:
+    """Whether each task had best get the blocks of baskets as they are."""
     size = reading.n_occurrences + _DISTINCT_ITEM_COST * reading.n_counts
-    return Groups(n_groups, owners, take_all_baskets=size * n_groups <= COPIED_ITEMS)
+    return size * n_copies <= COPIED_ITEMS
+
+
+def count_recounting_groups(n_rules: int, reading: Reading, cores: int) -> int:
+    for_memory = math.ceil(n_rules / INDEXED_FAMILIES)
+    return max(1, for_memory, _groups_for_time(n_rules, reading.n_rows, cores))
 
 
 def plan_rule_groups(
-    itemsets_by_rank: Longs, families_by_rank: Longs, cores: int, wanted: int | None
+    itemsets_by_rank: Longs,
+    families_by_rank: Longs,
+    cores: int,
+    wanted: int | None,
+    rows_to_count_in: int = 0,
 ) -> RuleGroups:
     """Parts whose index fits in memory, each with as many groups as its itemsets call for."""
     n_itemsets, n_families = max(1, int(itemsets_by_rank.sum())), int(families_by_rank.sum())
-    n_groups = wanted or min(cores, math.ceil(n_itemsets / _ITEMSETS_WORTH_A_TASK))
+    n_groups = wanted or _groups_for_time(n_itemsets, rows_to_count_in, cores)
     n_parts = 1
     if n_families > INDEXED_FAMILIES or n_families * n_groups > COPIED_FAMILIES:
         # A part also indexes its parents, which may be as many as its own families.
@@ -87,56 +101,73 @@ def plan_rule_groups(
 
 
 def count_up_to(
-    cap: int, n_groups: int, cores: int, count: Callable[[int], Sequence[float]]
-) -> float:
-    """The sum of the groups' counts, or some number above `cap`.
+    cap: int, n_groups: int, cores: int, attempt: Callable[[int], tuple[Sequence[float], Outcome]]
+) -> tuple[float, Outcome]:
+    """The sum of the groups' counts, or some number above `cap`, and what else came of counting.
 
-    `count` runs the groups, and each stops beyond the number that it is given: first a share of the
-    cap. In an explosion the shares add up to more than the cap, in the time that one task needs to
-    reach it. Only when a group passes its share and the total holds is a second try needed.
+    `attempt` runs the groups, and each stops beyond the number that it is given: first a share of
+    the cap. In an explosion the shares add up to more than the cap, in the time that one task needs
+    to reach it. Only when a group passes its share and the total holds is a second try needed.
     """
     share = cap // math.ceil(n_groups / cores)
-    counts = count(share)
-    return sum(counts if sum(counts) > cap or max(counts) <= share else count(cap))
+    counts, outcome = attempt(share)
+    if sum(counts) <= cap and max(counts) > share:
+        counts, outcome = attempt(cap)
+    return sum(counts), outcome
+
+
+def _groups_for_time(n_itemsets: int, n_rows: int, cores: int) -> int:
+    work = n_itemsets * (1 + n_rows / _ROWS_WORTH_AN_ITEMSET)
+    return min(cores, math.ceil(work / _ITEMSETS_WORTH_A_TASK))
+
+
+def _rows_by_rank(vocabulary: Vocabulary) -> Floats:
+    """An estimate, if the rows have weights."""
+    reading = vocabulary.reading
+    return vocabulary.counts.astype(np.float64) * (reading.n_rows / reading.n_baskets)
 
 
 def _groups_for_memory(vocabulary: Vocabulary) -> float:
     """With `g` groups, one gets about `n / (n + 2 g)` of a basket of `n` frequent items."""
-    reading, n_items = vocabulary.reading, int(vocabulary.counts.sum())
+    reading, n_items = vocabulary.reading, float(_rows_by_rank(vocabulary).sum())
     if not n_items:
         return 1
     basket_size = reading.size_at_an_item * n_items / reading.n_occurrences
     for_items = basket_size * (n_items / SHARD_ITEMS - 1) / 2
-    for_rows = n_items / SHARD_ROWS if reading.n_baskets > SHARD_ROWS else 1
+    for_rows = n_items / SHARD_ROWS if reading.n_rows > SHARD_ROWS else 1
     return min(max(for_items, for_rows), len(vocabulary))
 
 
-def _assign_owners(vocabulary: Vocabulary, n_groups: int) -> Ragged:
-    counts, knapsack = vocabulary.counts, _Knapsack.of(vocabulary)
-    ranks = np.arange(len(counts))
-    prefix_work = counts * (np.cumsum(counts) / vocabulary.reading.n_baskets)
-    itemset_work = _ITEMSET_COST * knapsack.itemsets_ending_in(ranks)
+def _assign_owners(scope: Scope, n_groups: int) -> Ragged:
+    vocabulary, ranks = scope.vocabulary, np.arange(len(scope.vocabulary))
+    knapsack = _Knapsack.of(vocabulary) if vocabulary.segments.number == 1 else None
+    prefix_work = scope.suffixes * _rows_by_rank(vocabulary) * _mean_prefix_lengths(vocabulary)
+    itemset_work = np.zeros(len(ranks))
+    if knapsack:
+        itemset_work = scope.suffixes * _ITEMSET_COST * knapsack.itemsets_ending_in(ranks)
+    if scope.has_targets:  # they are few, and were chosen for not being independent
+        itemset_work = np.maximum(itemset_work, prefix_work)
     # Each owner of a suffix reads all its prefix paths, so only its itemsets are worth sharing.
-    piece = (prefix_work.sum() + itemset_work.sum()) / (_PIECES_FOR_A_GROUP * n_groups)
-    most_owners = np.maximum(
-        1, np.where(ranks < _MODELLED_RANKS, ranks**2, ranks)
-    )  # one for each turn
-    owners = Ragged.of_lengths(np.clip(itemset_work // piece, 1, most_owners).astype(np.int64))
+    piece = max(1, prefix_work.sum() + itemset_work.sum()) / (_PIECES_FOR_A_GROUP * n_groups)
+    n_turns = np.maximum(1, np.where(ranks < _MODELLED_RANKS, ranks**2, ranks))
+    n_owners = (scope.suffixes * np.clip(itemset_work // piece, 1, n_turns)).astype(np.int64)
+    owners = Ragged.of_lengths(n_owners)
 
-    shares = np.ones(len(owners.values))
-    for rank in np.flatnonzero(owners.lengths > 1).tolist():
-        first, end = owners.offsets[rank : rank + 2]
-        seconds = lowest = np.arange(rank)
-        steps_used = knapsack.steps[rank]
-        if end - first > rank:
-            seconds, lowest = np.tril_indices(rank, -1)
-            steps_used += knapsack.steps[seconds]
-        itemsets = knapsack.itemsets_ending_in(lowest, steps_used)
-        by_turn = np.bincount(turn_of(rank, seconds, lowest, end - first), itemsets, end - first)
-        shares[first:end] = by_turn / by_turn.sum()
-    work = prefix_work.repeat(owners.lengths) + shares * itemset_work.repeat(owners.lengths)
+    shares = 1 / n_owners.repeat(n_owners)
+    for rank in np.flatnonzero(n_owners > 1).tolist():
+        if knapsack:
+            first, end = owners.offsets[rank : rank + 2]
+            shares[first:end] = knapsack.shares_of_turns(rank, end - first)
+    work = prefix_work.repeat(n_owners) + shares * itemset_work.repeat(n_owners)
     owners.values[:] = _deal(work, n_groups)
     return owners
+
+
+def _mean_prefix_lengths(vocabulary: Vocabulary) -> Floats:
+    segment_of = vocabulary.segment_of_rank
+    supports = vocabulary.counts / vocabulary.segments.n_baskets[segment_of]
+    up_to = np.cumsum(supports)
+    return np.asarray(up_to - (up_to - supports)[np.searchsorted(segment_of, segment_of)])
 
 
 class _Knapsack(NamedTuple):
@@ -150,9 +181,10 @@ class _Knapsack(NamedTuple):
 
     @staticmethod
     def of(vocabulary: Vocabulary) -> "_Knapsack":
-        n_baskets = vocabulary.reading.n_baskets
-        whole_way = max(math.log(n_baskets / vocabulary.min_count), 1e-9)
+        [n_baskets], [min_count] = vocabulary.segments.n_baskets, vocabulary.segments.min_counts
+        whole_way = max(math.log(n_baskets / min_count), 1e-9)
         steps = np.round(np.log(n_baskets / vocabulary.counts) / whole_way * _SUPPORT_STEPS)
+        steps = np.minimum(steps, _SUPPORT_STEPS + 1)
         sets_within = np.ones((_MODELLED_RANKS + 1, _SUPPORT_STEPS + 1))
         for rank, used in enumerate(steps[:_MODELLED_RANKS].astype(int)):
             sets_within[rank + 1] = sets_within[rank]
@@ -162,6 +194,16 @@ class _Knapsack(NamedTuple):
     def itemsets_ending_in(self, ranks: Longs, steps_used: Longs | int = 0) -> Floats:
         left = np.maximum(0, _SUPPORT_STEPS - steps_used - self.steps[ranks])
         return np.asarray(self.sets_within[np.minimum(ranks, _MODELLED_RANKS), left])
+
+    def shares_of_turns(self, suffix: int, n_owners: int) -> Floats:
+        seconds = lowest = np.arange(suffix)
+        steps_used = self.steps[suffix]
+        if n_owners > suffix:
+            seconds, lowest = np.tril_indices(suffix, -1)
+            steps_used += self.steps[seconds]
+        itemsets = self.itemsets_ending_in(lowest, steps_used)
+        by_turn = np.bincount(turn_of(suffix, seconds, lowest, n_owners), itemsets, n_owners)
+        return np.asarray(by_turn / by_turn.sum())
 
 
 def _full_waves(n_tasks: float, cores: int) -> int:

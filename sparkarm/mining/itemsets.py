@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,93 +12,112 @@ from pyspark.sql import types as T
 from sparkarm import runtime
 from sparkarm.errors import TooManyResultsError
 from sparkarm.kernels.families import MAX_ITEMSETS, list_members
-from sparkarm.kernels.ragged import Longs
+from sparkarm.kernels.ragged import Floats, Longs
+from sparkarm.kernels.search import ALL
+from sparkarm.kernels.selection import selected
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
-from sparkarm.mining.groups import count_up_to, plan_mining_groups
+from sparkarm.mining.counting import Threshold, find_case_variants, frequent_items, take_stock
+from sparkarm.mining.groups import count_up_to
 from sparkarm.mining.labels import labels_of
 from sparkarm.mining.packing import PackedBaskets, pack_baskets
 from sparkarm.mining.parcels import unpacked
-from sparkarm.mining.pfp import (
-    Growth,
-    Report,
-    grow_and_report,
-    grow_and_spread,
-    plan_growth,
-    shard_baskets,
-)
-from sparkarm.mining.vocabulary import Vocabulary, count_items, find_case_variants
+from sparkarm.mining.pfp import Growth, Report, grow_and_report, grow_and_spread, plan_growth
+from sparkarm.mining.scope import Scope, find_scope
+from sparkarm.mining.targets import require_matches
+from sparkarm.mining.taxonomy import Taxonomy
+from sparkarm.mining.top import top_vocabulary
+from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import MiningOptions
 
 logger = logging.getLogger(__name__)
 
 
+class ItemFacts(NamedTuple):
+    """What is known of the items apart from the baskets."""
+
+    taxonomy: Taxonomy | None
+    names: DataFrame | None
+    keep_case: bool
+
+
 @dataclass(frozen=True)
 class FrequentItemsets:
-    vocabulary: Vocabulary
+    scope: Scope
+    baskets: PackedBaskets  # still cached if rules are counted in them
     grown: DataFrame  # cached
     by_suffix: Longs  # how many itemsets end in each rank
     families_by_suffix: Longs
     n_certain_rules: int  # there are at least this many rules, at any confidence
     longest: int
+    taxonomy: Taxonomy | None = None
     case_variants: list[list[str]] = field(default_factory=list)
 
     def __len__(self) -> int:
         return int(self.by_suffix.sum())
 
     @property
+    def vocabulary(self) -> Vocabulary:
+        return self.scope.vocabulary
+
+    @property
     def families(self) -> DataFrame:
         return self.grown.selectExpr("families")
 
     def frame(self) -> DataFrame:
-        schema = self.vocabulary.schema("items").add("freq", T.LongType())
-        listed = tasks.run(self.families, _list_itemsets, schema, self.vocabulary)
-        return listed.selectExpr(
-            "*", f"{support_sql(self.vocabulary.reading.n_baskets)} AS support"
-        )
+        segments = self.vocabulary.segments
+        fields = [*segments.fields, *self.vocabulary.fields("items")]
+        schema = T.StructType(fields).add("freq", T.LongType())
+        listed = tasks.run(self.families, _list_itemsets, schema, self.scope)
+        return segments.named(listed.selectExpr("*", f"{support_sql(segments.n_sql)} AS support"))
+
+    def segments(self) -> DataFrame:
+        n_itemsets = _by_segment(self.vocabulary, self.by_suffix).astype(np.int64)
+        return self.vocabulary.segments.frame(self.grown, n_itemsets)
 
 
-def mine_itemsets(
-    baskets: DataFrame, options: MiningOptions, names: DataFrame | None, checks_case: bool
-) -> FrequentItemsets:
-    packed = pack_baskets(baskets, options.items_column or "items")
+def mine_itemsets(baskets: DataFrame, options: MiningOptions, facts: ItemFacts) -> FrequentItemsets:
+    taxonomy = facts.taxonomy
+    packed = pack_baskets(baskets, options, taxonomy)
     with runtime.Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")
-        vocabulary = count_items(packed, options)
-        if names is not None:
-            vocabulary = replace(vocabulary, labels=labels_of(vocabulary.items, names))
-        variants = find_case_variants(packed, vocabulary.reading) if checks_case else []
-        logger.info("Growing the FP-trees of %s frequent items", f"{len(vocabulary):,}")
-        return replace(grow_itemsets(packed, vocabulary, options, caches), case_variants=variants)
+        stock = take_stock(packed.pooled() if options.simpson else packed, options.min_baskets)
+        if options.top_k:
+            vocabulary = top_vocabulary(stock, options, taxonomy)
+        else:
+            vocabulary = frequent_items(stock, Threshold.of(options))
+        require_matches(stock, vocabulary, options, taxonomy)
+        scope = find_scope(_with_labels(vocabulary, facts), options, taxonomy)
+        variants = find_case_variants(stock) if facts.keep_case else []
+
+        logger.info("Growing the FP-trees of %s frequent items", f"{len(scope.vocabulary):,}")
+        itemsets = grow_itemsets(packed, scope, options, caches)
+        if options.simpson or not scope.holds_all_subsets:
+            caches.keep(packed.frame)
+        return replace(itemsets, taxonomy=taxonomy, case_variants=variants)
 
 
 def grow_itemsets(
     packed: PackedBaskets,
-    vocabulary: Vocabulary,
+    scope: Scope,
     options: MiningOptions,
     caches: runtime.Caches,
     keep: bool = True,
 ) -> FrequentItemsets:
     """Itemsets that are not kept can be counted, but not listed."""
-    cores = runtime.count_cores(packed.frame.sparkSession)
-    groups = plan_mining_groups(vocabulary, cores, options.num_groups)
-    shards = shard_baskets(packed, vocabulary, groups)
-    growth = plan_growth(vocabulary, groups, options.max_length)
-    grown, reports = _grow_within_cap(shards, growth, options.max_results, cores, caches)
+    shards, growth = plan_growth(packed, scope, options.num_groups)
+    grown, reports = _grow_within_cap(shards, growth, options.max_results, caches)
     if keep:
         if not all(report.kept_all for report in reports):
             n_bytes = sum(report.n_bytes for report in reports)
             grown = caches.add(grow_and_spread(shards, growth, n_bytes))
             grown.count()  # now, while the baskets are still cached
         caches.keep(grown)
-
-    by_suffix, families_by_suffix = np.zeros((2, len(vocabulary)), np.int64)
-    for report in reports:
-        by_suffix[report.suffixes] += report.itemsets_by_suffix.astype(np.int64)
-        families_by_suffix[report.suffixes] += report.families_by_suffix
+    by_suffix, families_by_suffix = _add_up(reports, scope).astype(np.int64)
     return FrequentItemsets(
-        vocabulary,
+        scope,
+        packed,
         grown,
         by_suffix,
         families_by_suffix,
@@ -106,29 +126,70 @@ def grow_itemsets(
     )
 
 
+def fullest_segment(vocabulary: Vocabulary, by_suffix: Floats | Longs) -> str:
+    """A sentence that names the segment with the most itemsets, if there are segments."""
+    if not vocabulary.segments.by:
+        return ""
+    fullest = vocabulary.segments.describe(int(_by_segment(vocabulary, by_suffix).argmax()))
+    return f" The segment with the most itemsets is {fullest}."
+
+
+def _by_segment(vocabulary: Vocabulary, by_suffix: Floats | Longs) -> Floats:
+    sums = np.bincount(vocabulary.segment_of_rank, by_suffix, vocabulary.segments.number)
+    return sums.astype(np.float64)
+
+
+def _with_labels(vocabulary: Vocabulary, facts: ItemFacts) -> Vocabulary:
+    if facts.names is None:
+        return vocabulary
+    names = facts.taxonomy.renamed(facts.names) if facts.taxonomy else facts.names
+    items = vocabulary.items.dictionary_encode()  # each segment has a code of its own for an item
+    return replace(vocabulary, labels=labels_of(items.dictionary, names).take(items.indices))
+
+
+def _add_up(reports: list[Report], scope: Scope) -> Floats:
+    """The itemsets and the families, by suffix."""
+    totals = np.zeros((2, len(scope.vocabulary)))
+    for report in reports:
+        totals[:, report.suffixes] += report.itemsets_by_suffix, report.families_by_suffix
+    return totals
+
+
 def _grow_within_cap(
-    shards: DataFrame, growth: Growth, max_results: int, cores: int, caches: runtime.Caches
+    shards: DataFrame, growth: Growth, max_results: int, caches: runtime.Caches
 ) -> tuple[DataFrame, list[Report]]:
-    cap, tries = min(max_results, MAX_ITEMSETS), []
-
-    def count(group_cap: int) -> list[float]:
+    def attempt(group_cap: int) -> tuple[list[float], tuple[DataFrame, list[Report]]]:
         grown = caches.add(grow_and_report(shards, growth, group_cap))
-        reports: list[Report] = list(
-            unpacked(runtime.collect_arrow(grown.selectExpr("report"))["report"])
-        )
-        tries.append((grown, reports))
-        return [float(report.itemsets_by_suffix.sum()) for report in reports]
+        reports = list(unpacked(runtime.collect_arrow(grown.selectExpr("report"))["report"]))
+        return [float(report.itemsets_by_suffix.sum()) for report in reports], (grown, reports)
 
-    if count_up_to(cap, growth.groups.number, cores, count) > cap:
-        raise TooManyResultsError(
-            f"More than {cap:,} itemsets reach a count of {growth.limits.min_count:,}. Raise "
-            "`min_support` or `min_count`, or set a lower `max_length`. "
-            "If you do want that many, raise `max_results`."
-        )
-    return tries[-1]
+    cap, cores = min(max_results, MAX_ITEMSETS), runtime.count_cores(shards.sparkSession)
+    n_itemsets, (grown, reports) = count_up_to(cap, growth.groups.number, cores, attempt)
+    if n_itemsets > cap:
+        raise _too_many_itemsets(cap, growth.scope, reports)
+    return grown, reports
 
 
-def _list_itemsets(batches: tasks.Batches, vocabulary: Vocabulary) -> tasks.Batches:
+def _too_many_itemsets(cap: int, scope: Scope, reports: list[Report]) -> TooManyResultsError:
+    segments = scope.vocabulary.segments
+    threshold = "their threshold" if segments.by else f"a count of {segments.min_counts[0]:,}"
+    fewer = ", or `kind` closed" * (scope.limits.kind == ALL)
+    return TooManyResultsError(
+        f"More than {cap:,} itemsets reach {threshold}."
+        f"{fullest_segment(scope.vocabulary, _add_up(reports, scope)[0])} Raise `min_support` or "
+        f"`min_count`, or set a lower `max_length`{fewer}. If you do want that many, raise "
+        "`max_results`."
+    )
+
+
+def _list_itemsets(batches: tasks.Batches, scope: Scope) -> tasks.Batches:
+    vocabulary = scope.vocabulary
+    is_partner = np.zeros(len(vocabulary.items), np.bool_)
+    is_partner[vocabulary.code_of_rank] = scope.partners
     for families in tasks.blocks_in(batches):
-        for items, freq in list_members(families, vocabulary.code_of_rank):
-            yield pa.RecordBatch.from_pydict(vocabulary.decode(items=items) | {"freq": freq})
+        for members in list_members(families, vocabulary.code_of_rank):
+            items, freq = members if scope.partners is None else selected(members, is_partner)
+            place = vocabulary.segments.decode(vocabulary.segments_of(items))
+            yield pa.RecordBatch.from_pydict(
+                place | vocabulary.decode(items=items) | {"freq": freq}
+            )

@@ -10,110 +10,137 @@ from pandas.util import hash_array
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from sparkarm.columns import find_field
 from sparkarm.errors import InputError
-from sparkarm.kernels.baskets import MISSING, as_sets
-from sparkarm.kernels.ragged import Ragged
+from sparkarm.kernels.baskets import MISSING, BasketSets, as_sets
+from sparkarm.kernels.ragged import Ints, Longs, Ragged
 from sparkarm.kernels.runs import runs_of
 from sparkarm.mining import tasks
+from sparkarm.mining.matching import number_rows
 from sparkarm.mining.parcels import packed
-from sparkarm.sql import column_named
+from sparkarm.mining.segments import key_names
+from sparkarm.mining.source import MAX_BASKETS, select_source
+from sparkarm.mining.taxonomy import Taxonomy
+from sparkarm.options import BasketOptions
 
 BLOCK_BYTES = 16 << 20
-EARLY_BYTES = 2 << 20
 FINGERPRINT_MODULUS = 1 << 63
 
-_ITEM_TYPES = (
-    T.StringType,
-    T.NumericType,
-    T.BooleanType,
-    T.DateType,
-    T.TimestampType,
-    T.TimestampNTZType,
-    T.BinaryType,
-)
+_FIGURES = {
+    "n_baskets": T.LongType(),
+    "n_rows": T.LongType(),
+    "n_occurrences": T.LongType(),
+    "n_pairs": T.DoubleType(),
+    "n_subsets": T.DoubleType(),
+    "fingerprint": T.LongType(),
+}
+FIGURES = list(_FIGURES)
 
 
 class Block(NamedTuple):
-    """Baskets as sets of codes, which index `items`."""
+    """Baskets as sets of codes, which index `entries`.
+
+    An entry is an `item`, with the keys of its segment if there are any. Then each basket also has
+    the entry whose item is null, which counts the baskets of the segment.
+    """
 
     baskets: Ragged
-    items: pa.Array
+    weights: Longs | None
+    entries: pa.Table
     fingerprint: int
 
 
 class PackedBaskets(NamedTuple):
-    """One row for each `block`, with its `items`, their `counts`, and figures that add up.
+    """One row for each `block`, with arrays of its entries and their `freq`, and `FIGURES`.
 
-    Fingerprints add up to a figure that depends on the baskets alone, not on their order. A block
-    `is_early` while the items and counts of its task have taken at most `EARLY_BYTES`.
+    The figures add up: fingerprints to one that depends on the baskets alone, not on their order.
+    `n_bytes` is the size of the arrays in this and the earlier rows of the same task.
     """
 
     frame: DataFrame
     item_type: T.DataType
+    by: T.StructType
 
     @property
     def blocks(self) -> DataFrame:
         return self.frame.selectExpr("block")
 
+    @property
+    def entry_columns(self) -> list[str]:
+        return [*key_names(self.by), "item"]
 
-def pack_baskets(baskets: DataFrame, items_column: str) -> PackedBaskets:
-    column, item_type = _find_items(baskets, items_column)
-    schema = (
-        T.StructType()
-        .add("block", T.BinaryType())
-        .add("items", T.ArrayType(item_type))
-        .add("counts", T.ArrayType(T.LongType()))
-        .add("n_baskets", T.LongType())
-        .add("n_occurrences", T.LongType())
-        .add("n_pairs", T.DoubleType())
-        .add("n_subsets", T.DoubleType())
-        .add("fingerprint", T.LongType())
-        .add("is_early", T.BooleanType())
-    )
+    def pooled(self) -> "PackedBaskets":
+        """The same reading as one segment."""
+        return self._replace(by=T.StructType())
+
+
+def pack_baskets(
+    baskets: DataFrame, options: BasketOptions, taxonomy: Taxonomy | None = None
+) -> PackedBaskets:
+    source = select_source(baskets, options)
+    item_type = T.StringType() if taxonomy else source.item_type
+    keys, schema = key_names(source.by), T.StructType().add("block", T.BinaryType())
+    for name, field in zip(keys, source.by, strict=True):
+        schema.add(name, T.ArrayType(field.dataType))
+    schema.add("item", T.ArrayType(item_type)).add("freq", T.ArrayType(T.LongType()))
+    for name, kind in (_FIGURES | {"n_bytes": T.LongType()}).items():
+        schema.add(name, kind)
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
-    token = uuid.uuid4()
-    frame = tasks.run(baskets.select(column_named(column).alias("items")), _pack, schema, token)
-    return PackedBaskets(frame, item_type)
+    frame = tasks.run(source.frame, _pack, schema, keys, taxonomy, uuid.uuid4())
+    return PackedBaskets(frame, item_type, source.by)
 
 
-def _find_items(baskets: DataFrame, name: str) -> tuple[str, T.DataType]:
-    field = find_field(baskets, name, "The DataFrame", "items_column")
-    kind = field.dataType
-    if not isinstance(kind, T.ArrayType) or not isinstance(kind.elementType, _ITEM_TYPES):
-        raise InputError(
-            f'The column "{name}" is {kind.simpleString()}. It must be an array of strings, '
-            "numbers, booleans, dates, timestamps or binary values, with one row per basket."
-        )
-    if isinstance(kind.elementType, T.StringType) and kind.elementType != T.StringType():
-        raise InputError(
-            f'The column "{name}" is {kind.simpleString()}, but items are compared byte by byte. '
-            "Cast it to array<string>, after lower() if letter case is not to matter."
-        )
-    return field.name, kind.elementType
-
-
-def _pack(batches: tasks.Batches, _token: uuid.UUID) -> tasks.Batches:
-    chunks = (batch.column(0).drop_null() for batch in batches)
+def _pack(
+    batches: tasks.Batches, keys: list[str], taxonomy: Taxonomy | None, _token: uuid.UUID
+) -> tasks.Batches:
     n_bytes = 0
-    for run in runs_of(chunks, lambda chunk: chunk.nbytes, BLOCK_BYTES):
-        items, codes = encode(pa.chunked_array(run))
-        sets = as_sets(codes, hash_array(items.to_numpy(False), categorize=False).view(np.int64))
-        fingerprint = int(hash_array(sets.basket_hashes).sum()) % FINGERPRINT_MODULUS
-        n_bytes += items.nbytes + sets.item_counts.nbytes
-        sizes = sets.baskets.lengths.astype(np.float64)
+    for run in runs_of(map(_without_null_baskets, batches), lambda rows: rows.nbytes, BLOCK_BYTES):
+        rows = pa.Table.from_batches(run)
+        given = np.array(rows["weight"]) if "weight" in rows.column_names else None
+        weights = np.ones(len(rows), np.int64) if given is None else given
+        entries, sets = _as_entries(rows, weights, keys, taxonomy)
+        hashes = hash_array(sets.basket_hashes) * weights.view(np.uint64)
+        fingerprint = int(hashes.sum()) % FINGERPRINT_MODULUS
+        counted = entries.append_column("freq", pa.array(sets.item_counts))
+        n_bytes += counted.nbytes
+        sizes = sets.baskets.lengths.astype(np.float64) - bool(keys)
         columns = {
-            "block": packed(Block(sets.baskets, items, fingerprint)),
-            "items": pa.ListArray.from_arrays([0, len(items)], items),
-            "counts": pa.ListArray.from_arrays([0, len(items)], sets.item_counts),
-            "n_baskets": [codes.n_rows],
-            "n_occurrences": [len(sets.baskets.values)],
+            "block": packed(Block(sets.baskets, given, entries, fingerprint)),
+            **{name: _as_one_cell(counted[name]) for name in counted.column_names},
+            "n_baskets": [int(min(weights.sum(dtype=np.float64), MAX_BASKETS + 1))],
+            "n_rows": [len(rows)],
+            "n_occurrences": [int(sizes.sum())],
             "n_pairs": [np.square(sizes).sum()],
-            "n_subsets": [np.exp2(np.minimum(sizes, 64)).sum()],
+            "n_subsets": [(np.exp2(np.minimum(sizes, 64)) * weights).sum()],
             "fingerprint": [fingerprint],
-            "is_early": [n_bytes <= EARLY_BYTES],
+            "n_bytes": [n_bytes],
         }
         yield pa.RecordBatch.from_pydict(columns)
+
+
+def _without_null_baskets(rows: pa.RecordBatch) -> pa.RecordBatch:
+    return rows.filter(rows["items"].is_valid()) if rows["items"].null_count else rows
+
+
+def _as_one_cell(column: pa.ChunkedArray) -> pa.ListArray:
+    return pa.ListArray.from_arrays([0, len(column)], column.combine_chunks())
+
+
+def _as_entries(
+    rows: pa.Table, weights: Longs, keys: list[str], taxonomy: Taxonomy | None
+) -> tuple[pa.Table, BasketSets]:
+    items, codes = encode(rows["items"])
+    if taxonomy:
+        items, codes = taxonomy.extend(items, codes)
+    hashes = hash_array(items.to_numpy(False), categorize=False).view(np.int64)
+    if not keys:
+        return pa.table({"item": items}), as_sets(codes, weights, hashes)
+    marked = codes.followed_by(Ragged.of_singles(np.full(codes.n_rows, MISSING)))
+    codes, row_of, item_of = _pair_with_segments(rows.select(keys), marked)
+    is_mark = item_of == MISSING
+    entries = rows.select(keys).take(row_of)
+    entries = entries.append_column("item", items.take(pa.array(item_of, mask=is_mark)))
+    hashes = np.where(is_mark, rows["key_hash"].to_numpy()[row_of], np.append(hashes, 0)[item_of])
+    return entries, as_sets(codes, weights, hashes)
 
 
 def encode(baskets: pa.ChunkedArray) -> tuple[pa.Array, Ragged]:
@@ -130,3 +157,13 @@ def encode(baskets: pa.ChunkedArray) -> tuple[pa.Array, Ragged]:
     codes = Ragged.of_lengths(pc.list_value_length(baskets).to_numpy())
     codes.values[:] = encoded.indices.fill_null(MISSING).to_numpy()
     return encoded.dictionary, codes
+
+
+def _pair_with_segments(keys: pa.Table, codes: Ragged) -> tuple[Ragged, Longs, Ints]:
+    """Codes for the pairs of a segment and an item; for each a row of its segment, and its item."""
+    segments = number_rows(keys).astype(np.int64)
+    _, first_rows = np.unique(segments, return_index=True)
+    pairs = pc.dictionary_encode(segments.repeat(codes.lengths) << 32 | codes.values - MISSING)
+    distinct = pairs.dictionary.to_numpy()
+    paired = codes._replace(values=np.array(pairs.indices))
+    return paired, first_rows[distinct >> 32], distinct.astype(np.int32) + MISSING

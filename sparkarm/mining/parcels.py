@@ -36,6 +36,14 @@ class Shelf:
     def add(self, block: object) -> None:
         self._cells += packed(block)
 
+    def taking(self, kind: type, cells: Iterable[pa.Scalar]) -> Iterator[Any]:
+        """Shelve the blocks of one kind as they go by, and hand on the others."""
+        for block in unpacked(cells):
+            if isinstance(block, kind):
+                self.add(block)
+            else:
+                yield block
+
     def __iter__(self) -> Iterator[Any]:
         return unpacked(self._cells)
 

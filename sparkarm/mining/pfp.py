@@ -1,23 +1,26 @@
-"""Parallel FP-Growth: shard the baskets by item group, and grow each group's trees in a task."""
+"""Parallel FP-Growth: each group's trees grow in a task, from its shard of the baskets."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from sparkarm.errors import InputError
-from sparkarm.kernels.families import Families, Floats, census
-from sparkarm.kernels.fpgrowth import Limits, grow_families
-from sparkarm.kernels.ragged import Longs, Ragged
-from sparkarm.kernels.shards import Shard, Share, cut_shards
+from sparkarm import runtime
+from sparkarm.kernels.families import Families, census
+from sparkarm.kernels.fpgrowth import grow_families
+from sparkarm.kernels.ragged import Floats, Longs
+from sparkarm.kernels.search import ALL
+from sparkarm.kernels.selection import count_selected
+from sparkarm.kernels.shards import Share
 from sparkarm.mining import tasks
-from sparkarm.mining.groups import Groups
-from sparkarm.mining.packing import FINGERPRINT_MODULUS, Block, PackedBaskets
+from sparkarm.mining.groups import Groups, plan_mining_groups
+from sparkarm.mining.packing import PackedBaskets
 from sparkarm.mining.parcels import packed, unpacked
-from sparkarm.mining.vocabulary import Vocabulary
+from sparkarm.mining.scope import Scope
+from sparkarm.mining.sharding import Ranking, shard_baskets
 
 # The families of one cached partition, before packing. While Spark spills a partition, its default
 # serializer holds hundreds of megabytes of it on the heap, so a partition must stay small.
@@ -27,9 +30,8 @@ PARTITION_BYTES = 128 << 20
 class Growth(NamedTuple):
     """What a task needs to know to grow the trees of a group."""
 
-    vocabulary: Vocabulary
+    scope: Scope
     groups: Groups
-    limits: Limits
 
 
 class Report(NamedTuple):
@@ -47,26 +49,12 @@ class Report(NamedTuple):
         return self.n_bytes <= PARTITION_BYTES
 
 
-class _Cut(NamedTuple):
-    """A group's shard of one block."""
-
-    shard: Shard
-    fingerprint: int
-
-
-def plan_growth(vocabulary: Vocabulary, groups: Groups, max_length: int | None) -> Growth:
-    limits = Limits(
-        min_count=vocabulary.reading.clamped(vocabulary.min_count),
-        max_length=min(max_length or len(vocabulary), len(vocabulary)),
-    )
-    return Growth(vocabulary, groups, limits)
-
-
-def shard_baskets(baskets: PackedBaskets, vocabulary: Vocabulary, groups: Groups) -> DataFrame:
-    if groups.take_all_baskets:
-        # A source that is read again may have become empty, which the groups must notice.
-        return tasks.send_to_all(tasks.with_a_row(baskets.blocks), "block", groups.number)
-    return tasks.send(baskets.blocks, _shard, groups.number, vocabulary, groups)
+def plan_growth(
+    baskets: PackedBaskets, scope: Scope, num_groups: int | None
+) -> tuple[DataFrame, Growth]:
+    """The shards, with a partition for each group, and what their tasks need."""
+    groups = plan_mining_groups(scope, runtime.count_cores(baskets.frame.sparkSession), num_groups)
+    return shard_baskets(baskets, scope, groups), Growth(scope, groups)
 
 
 def grow_and_report(shards: DataFrame, growth: Growth, cap: int) -> DataFrame:
@@ -85,54 +73,39 @@ def grow_and_spread(shards: DataFrame, growth: Growth, n_bytes: int) -> DataFram
     return spread.selectExpr("parcel AS families")
 
 
-def _ranked(block: Block, vocabulary: Vocabulary) -> Ragged:
-    return block.baskets.recoded(vocabulary.ranks_of(block.items))
-
-
-def _shard(
-    batches: tasks.Batches, vocabulary: Vocabulary, groups: Groups
-) -> Iterator[tuple[int, _Cut]]:
-    for block in tasks.blocks_in(batches):
-        shards = cut_shards(_ranked(block, vocabulary), groups.owners, groups.number)
-        for group, shard in enumerate(shards):
-            yield group, _Cut(shard, block.fingerprint)
-
-
-def _checked_shards(parcels: Iterable[Block | _Cut], vocabulary: Vocabulary) -> Iterator[Shard]:
-    fingerprint = 0
-    for parcel in parcels:
-        fingerprint += parcel.fingerprint
-        if isinstance(parcel, _Cut):
-            yield parcel.shard
-        else:
-            yield Shard.of_baskets(_ranked(parcel, vocabulary))
-    if fingerprint % FINGERPRINT_MODULUS != vocabulary.reading.fingerprint:
-        raise InputError(
-            "The baskets changed between two readings. Mine again, from a source that stays "
-            "the same: write a frame that is random or still growing to a table first."
-        )
-
-
-def _grow(batches: tasks.Batches, growth: Growth) -> Iterator[tuple[Share, Iterator[Families]]]:
-    vocabulary, groups, limits = growth
+def grow(batches: tasks.Batches, growth: Growth) -> Iterator[tuple[Share, Iterator[Families]]]:
+    """In a task: the families of each of its groups."""
+    scope, groups = growth
+    vocabulary, limits = scope.vocabulary, scope.limits
     for group, cells in tasks.received(batches):
-        shard = Shard.join(_checked_shards(unpacked(cells), vocabulary))
+        shard = Ranking.of(vocabulary).join(unpacked(cells), merges=limits.kind != ALL)
         share = Share.of(groups.owners, group)
-        yield share, grow_families(shard, share, vocabulary.counts, limits)
+        blocks = grow_families(shard, share, vocabulary.counts, limits, scope.kinship)
+        yield share, (_needed(families, scope) for families in blocks)
+
+
+def _needed(families: Families, scope: Scope) -> Families:
+    """A family without a listed member stays if rules look up its count."""
+    if scope.partners is None or scope.holds_all_subsets:
+        return families
+    return families.take(np.flatnonzero(count_selected(families, scope.partners)))
 
 
 def _grow_and_report(batches: tasks.Batches, growth: Growth, cap: int) -> tasks.Batches:
-    for share, blocks in _grow(batches, growth):
+    scope = growth.scope
+    for share, blocks in grow(batches, growth):
         suffixes = np.flatnonzero(share.suffixes)
         itemsets, n_families = np.zeros(len(suffixes)), np.zeros(len(suffixes), np.int64)
         certain_rules, longest, n_bytes = 0.0, 0, 0
         for families in blocks:
             counts, places = census(families), np.searchsorted(suffixes, families.suffixes)
+            if scope.partners is not None:
+                counts = counts._replace(itemsets=count_selected(families, scope.partners))
             itemsets += np.bincount(places, counts.itemsets, len(suffixes))
             if itemsets.sum() > cap:
                 break
             n_families += np.bincount(places, minlength=len(suffixes))
-            certain_rules += counts.certain_rules.sum()
+            certain_rules += 0 if scope.has_targets else counts.certain_rules.sum()
             longest = max(longest, families.longest)
             n_bytes += families.n_bytes
             if n_bytes <= PARTITION_BYTES:
@@ -149,7 +122,7 @@ def _row(families: Families | None = None, report: Report | None = None) -> pa.R
 def _grow_and_spread(
     batches: tasks.Batches, growth: Growth, n_partitions: int
 ) -> Iterator[tuple[int, Families]]:
-    for share, blocks in _grow(batches, growth):
+    for share, blocks in grow(batches, growth):
         first = share.group * n_partitions // growth.groups.number
         for turn, families in enumerate(blocks, first):
             yield turn % n_partitions, families

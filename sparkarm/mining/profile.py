@@ -13,18 +13,20 @@ from pyspark.sql import functions as F
 from sparkarm import runtime
 from sparkarm.errors import TooManyResultsError
 from sparkarm.mining import tasks
-from sparkarm.mining.itemsets import grow_itemsets
-from sparkarm.mining.labels import labels_of
-from sparkarm.mining.packing import PackedBaskets, pack_baskets
-from sparkarm.mining.vocabulary import (
+from sparkarm.mining.counting import (
     Stock,
+    Threshold,
     find_case_variants,
     frequent_items,
     item_counts,
     least_count,
     take_stock,
 )
-from sparkarm.options import MiningOptions, ProfileOptions
+from sparkarm.mining.itemsets import grow_itemsets
+from sparkarm.mining.labels import labels_of
+from sparkarm.mining.packing import PackedBaskets, pack_baskets
+from sparkarm.mining.scope import find_scope
+from sparkarm.options import BasketOptions, MiningOptions, ProfileOptions
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +58,7 @@ class Profile(NamedTuple):
 def profile_baskets(
     baskets: DataFrame, names: DataFrame | None, options: ProfileOptions
 ) -> Profile:
-    packed = pack_baskets(baskets, "items")
+    packed = pack_baskets(baskets, BasketOptions())
     with runtime.Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")
@@ -71,8 +73,8 @@ def profile_baskets(
             counts.count(),
             _count_sizes(packed),
             list(zip(map(str, shown), freqs, strict=True))[: options.top],
-            find_case_variants(packed, reading),
-            list(_descend(packed, stock, max(freqs, default=0), options)),
+            find_case_variants(stock),
+            list(_descend(stock, max(freqs, default=0), options)),
         )
 
 
@@ -87,10 +89,9 @@ def _sizes(batches: tasks.Batches) -> tasks.Batches:
         yield pa.RecordBatch.from_pydict({"size": sizes, "n": counts})
 
 
-def _descend(
-    packed: PackedBaskets, stock: Stock, highest_count: int, options: ProfileOptions
-) -> Iterator[Rung]:
+def _descend(stock: Stock, highest_count: int, options: ProfileOptions) -> Iterator[Rung]:
     """From the first support that any item reaches, down to where counting has to stop."""
+    packed = stock.baskets
     spark, deadline = packed.frame.sparkSession, time.monotonic() + options.time_limit
     supports = {least_count(each, stock.reading.n_baskets): each for each in reversed(_SUPPORTS)}
     for min_count, min_support in reversed(supports.items()):
@@ -100,8 +101,9 @@ def _descend(
         mining = MiningOptions(min_count=min_count, max_length=options.max_length)
         try:
             with runtime.cancelled_at(deadline, spark), runtime.Caches() as caches:
-                vocabulary = frequent_items(packed, stock, min_count)
-                itemsets = grow_itemsets(packed, vocabulary, mining, caches, keep=False)
+                vocabulary = frequent_items(stock, Threshold.of(mining))
+                scope = find_scope(vocabulary, mining, None)
+                itemsets = grow_itemsets(packed, scope, mining, caches, keep=False)
         except TimeoutError:
             yield Rung(min_support, min_count, stopped_by="not counted within `time_limit`")
             return

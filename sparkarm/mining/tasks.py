@@ -13,11 +13,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from sparkarm.kernels.ragged import Ints, Longs
+from sparkarm.kernels.runs import runs_of
 from sparkarm.mining.parcels import packed, unpacked
 
 Batches = Iterator[pa.RecordBatch]
 
 _ADDRESSED = "`group` int, parcel binary"
+_TABLE_ROWS = 100_000
 
 
 def run(
@@ -46,29 +49,45 @@ def blocks_in(batches: Batches) -> Iterator[Any]:
         yield from unpacked(batch.column(0))
 
 
+def large_tables(batches: Batches) -> Iterator[pa.Table]:
+    """The rows of Spark's small batches, in fewer pieces."""
+    return map(pa.Table.from_batches, runs_of(batches, len, _TABLE_ROWS))
+
+
+def rows_by_group(group_of_row: Ints) -> Iterator[tuple[int, Longs]]:
+    """Each group that has rows, with them."""
+    ends = np.cumsum(np.bincount(group_of_row))[:-1]
+    by_group = np.split(np.argsort(group_of_row, kind="stable"), ends)
+    return ((group, rows) for group, rows in enumerate(by_group) if len(rows))
+
+
 def send(
-    frame: DataFrame, task: Callable[..., Iterator[tuple[int, Any]]], n_groups: int, *args: Any
+    frame: DataFrame,
+    task: Callable[..., Iterator[tuple[int, Any]]],
+    n_groups: int,
+    *args: Any,
+    to_all: DataFrame | None = None,
 ) -> DataFrame:
     """Run a task that yields `(group, parcel)`, and give each group a partition of its own.
 
     The next task reads its input with `received`. Spark may run a task again for only some of the
-    groups, so what goes to a group must not depend on the order of the task's input.
+    groups, so what goes to a group must not depend on the order of the task's input. Each group
+    also gets the cells of `to_all`, or else an empty one, so that it always runs.
     """
-    # One empty row for each group, so that a group to which nothing was sent still runs.
-    roll_call = frame.sparkSession.sql(
-        f"SELECT int(id), binary(NULL) FROM range(0, {n_groups}, 1, 1)"
-    )
-    addressed = run(frame, _address, _ADDRESSED, task, args).union(roll_call)
+    if to_all is None:
+        to_all = frame.sparkSession.sql("SELECT binary(NULL) AS cell")
+    copies = to_all.selectExpr(f"explode(sequence(0, {n_groups - 1}))", "*")
+    addressed = run(frame, _address, _ADDRESSED, task, args).union(copies)
     return addressed.repartition(n_groups, F.expr(f"{_keys_sql(n_groups)}[`group`]"))
 
 
-def send_to_all(frame: DataFrame, column: str, n_groups: int) -> DataFrame:
+def send_to_all(cells: DataFrame, n_groups: int) -> DataFrame:
     """As `send`, but each group gets every cell of a packed column, and no Python runs.
 
     The frame must have a row, or no group runs.
     """
-    copies = frame.selectExpr(
-        f"posexplode({_keys_sql(n_groups)}) AS (`group`, key)", f"{column} AS parcel"
+    copies = cells.toDF("parcel").selectExpr(
+        f"posexplode({_keys_sql(n_groups)}) AS (`group`, key)", "parcel"
     )
     return copies.repartition(n_groups, "key")
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from sparkarm.errors import OptionError
 from sparkarm.options.declaration import Options, option
 from sparkarm.options.kinds import COUNT, PATH, RATIO, SIZE, SWITCH, TEXT, one_of
-
-MEASURES = ("support", "confidence", "lift", "leverage", "conviction")
+from sparkarm.options.mining import FURTHER_MEASURES, MEASURES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +25,9 @@ class OutputOptions(Options):
     )
     top: int = option(SIZE, "How many rules to print.", default=10)
     sort_by: str = option(
-        one_of(*MEASURES), "The measure that orders printed rules, and a CSV file.", default="lift"
+        one_of(*MEASURES, *FURTHER_MEASURES),
+        "The measure that orders printed rules, and a CSV file.",
+        default="lift",
     )
 
     def __post_init__(self) -> None:

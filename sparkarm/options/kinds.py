@@ -3,9 +3,10 @@
 import codecs
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from datetime import date
 from decimal import Decimal
-from numbers import Integral, Real
+from numbers import Integral, Number, Real
 from typing import Any, NamedTuple
 
 Edges = dict[str, list[float]]
@@ -66,6 +67,15 @@ def _edges(value: Any) -> Edges:
     return {name: list(filter(math.isfinite, cuts)) for name, cuts in edges.items()}
 
 
+def _items(value: Any) -> tuple[Any, ...]:
+    value = value.tolist() if hasattr(value, "tolist") else value  # of NumPy or pandas
+    is_several = isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
+    items = tuple(value) if is_several else (value,)
+    if not all(isinstance(item, str | bytes | Number | date) for item in items):
+        raise TypeError
+    return items
+
+
 def plain_number(number: float) -> str:
     """Without an exponent or a final .0, as an edge is written."""
     return f"{Decimal(repr(number)).normalize():f}"
@@ -75,11 +85,23 @@ def one_of(*choices: str) -> Kind:
     return Kind("one of " + ", ".join(choices), lambda value: value in choices, str)
 
 
+def some_of(*choices: str) -> Kind:
+    def convert(value: Any) -> tuple[str, ...]:
+        names = (part.strip() for name in _names(value) for part in str.split(name, ","))
+        return tuple(dict.fromkeys(choices[choices.index(name)] for name in names))
+
+    return _converting("some of " + ", ".join(choices), convert, list[str])
+
+
 COUNT = _number("a whole number, 1 or more", Integral, lambda value: value >= 1)
 SIZE = _number("a whole number, 0 or more", Integral, lambda value: value >= 0)
 BINS = _number("a whole number from 2 to 1000", Integral, lambda value: 2 <= value <= 1000)
 SUPPORT = _number("a share above 0 and at most 1 (0.01 is 1%)", Real, lambda value: 0 < value <= 1)
 SHARE = _number("a share from 0 to 1", Real, lambda value: 0 <= value <= 1)
+PROBABILITY = _number("a number above 0 and at most 1, such as 0.05", Real, lambda p: 0 < p <= 1)
+LARGE_COUNT = _number(
+    COUNT.wanted, Real, lambda value: 1 <= value < math.inf and value % 1 == 0
+)._replace(convert=int, flag=float)
 RATIO = _number("a number, 0 or more", Real, lambda value: 0 <= value < math.inf)
 SWITCH = Kind("true or false", lambda value: isinstance(value, bool), bool)
 TEXT = Kind("text that is not empty", _is_text, str)
@@ -92,6 +114,9 @@ NAMES = Kind(
     _names,
     list[str],
 )
+PATTERNS = NAMES._replace(wanted="a pattern or a list of them")
+ITEMS = _converting("an item or a list of them", _items, list[str])
+SOME_ITEMS = ITEMS._replace(accepts=lambda value: ITEMS.accepts(value) and bool(_items(value)))
 SEPARATOR = Kind(
     r"one character, or \t for a tab",
     lambda value: value == r"\t" or (_is_text(value) and len(value) == 1 and value not in '"\r\n'),
@@ -101,9 +126,10 @@ ENCODING = _converting("an encoding such as cp1252, utf-16 or shift_jis", _encod
 EDGES = _converting(
     'rising numbers for each column, as "age=18,40,65" or {"age": [18, 40, 65]}', _edges, list[str]
 )
-LABELS = Kind(
-    "a column, a path, a table's name or a DataFrame",
+TABLE = Kind(
+    "a path, a table's name or a DataFrame",
     lambda value: PATH.accepts(value) or hasattr(type(value), "dtypes"),
     lambda value: PATH.convert(value) if PATH.accepts(value) else value,
     str,
 )
+LABELS = TABLE._replace(wanted=f"a column, {TABLE.wanted}")

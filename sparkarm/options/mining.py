@@ -1,13 +1,47 @@
 """The options of `mine`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sparkarm.errors import OptionError
 from sparkarm.options.declaration import Options, option
-from sparkarm.options.kinds import COUNT, RATIO, SHARE, SUPPORT
+from sparkarm.options.kinds import (
+    COUNT,
+    ITEMS,
+    LARGE_COUNT,
+    NAMES,
+    PATTERNS,
+    PROBABILITY,
+    RATIO,
+    SHARE,
+    SOME_ITEMS,
+    SUPPORT,
+    SWITCH,
+    TABLE,
+    TEXT,
+    one_of,
+    some_of,
+)
 from sparkarm.options.reading import ItemsColumn
 
 DEFAULT_CONFIDENCE = 0.5
+DEFAULT_SEGMENT_COUNT = 5
+
+MEASURES = ("support", "confidence", "lift", "leverage", "conviction")
+FURTHER_MEASURES = (
+    *("jaccard", "cosine", "kulczynski", "imbalance", "certainty", "odds_ratio", "phi"),
+    *("chi_squared", "zhang", "p_value", "log_p_value"),
+)
+TARGETS = ("antecedent", "antecedent_like", "consequent", "consequent_like")
+
+_NEEDS = {
+    "correction": "alpha",
+    "n_tests": "alpha",
+    "taxonomy": "levels",
+    "levels": "taxonomy",
+    "taxonomy_key": "taxonomy",
+    "across": "taxonomy",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +56,25 @@ class RuleOptions(Options):
     max_results: int = option(
         COUNT, "Stop with an error beyond this many itemsets, or rules.", default=100_000_000
     )
+    measures: tuple[str, ...] | None = option(
+        some_of(*MEASURES, *FURTHER_MEASURES), f"More columns: {', '.join(FURTHER_MEASURES)}."
+    )
+    non_redundant: bool | None = option(
+        SWITCH, "Drop a rule when a part of its antecedent is at least as confident."
+    )
+    alpha: float | None = option(
+        PROBABILITY, "Keep rules that pass Fisher's exact test at this level, such as 0.05."
+    )
+    correction: str | None = option(
+        one_of("bonferroni", "bh", "none"),
+        "How to allow for the many tests: bonferroni (the default), bh or none.",
+    )
+    n_tests: int | None = option(
+        LARGE_COUNT, "The number of tests. Default: by all rules that the frequent items allow."
+    )
+    across: str | None = option(
+        TEXT, "A level of the taxonomy. Drop the rules that stay inside one of its categories."
+    )
 
     @property
     def confidence_floor(self) -> float:
@@ -30,14 +83,54 @@ class RuleOptions(Options):
             return self.min_confidence
         return DEFAULT_CONFIDENCE if self.min_lift is None else 0.0
 
+    @property
+    def further_measures(self) -> list[str]:
+        return [name for name in self.measures or () if name in FURTHER_MEASURES]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BasketOptions(ItemsColumn):
+    """What the columns of the baskets are for."""
+
+    weight: str | None = option(TEXT, "A column that says how many baskets a row stands for.")
+    by: tuple[str, ...] | None = option(
+        NAMES, "The column, or columns, of segments that are each taken on their own."
+    )
+    simpson: tuple[str, ...] | None = option(
+        NAMES, "The column, or columns, of segments. Flag the rules that reverse within them."
+    )
+
 
 @dataclass(frozen=True, kw_only=True)
 class _ItemsetOptions(Options):
     min_support: float | None = option(
         SUPPORT, "Keep itemsets that stand in at least this share of the baskets."
     )
-    min_count: int | None = option(COUNT, "Keep itemsets that stand in at least this many baskets.")
+    min_count: int | None = option(
+        COUNT,
+        "Keep itemsets that stand in at least this many baskets. "
+        f"Default in segments: {DEFAULT_SEGMENT_COUNT}.",
+    )
+    top_k: int | None = option(
+        COUNT, "Keep this many of the commonest itemsets of two or more items, and ties."
+    )
     max_length: int | None = option(COUNT, "The most items in an itemset or rule. Default: any.")
+    kind: str | None = option(
+        one_of("all", "closed", "maximal", "generators"),
+        "Which frequent itemsets to keep: all (the default), closed, maximal or generators.",
+    )
+    antecedent: tuple[Any, ...] | None = option(SOME_ITEMS, "The items allowed in an antecedent.")
+    consequent: tuple[Any, ...] | None = option(SOME_ITEMS, "The items allowed in a consequent.")
+    antecedent_like: tuple[str, ...] | None = option(
+        PATTERNS, "Patterns for the items allowed in an antecedent, with * and ?."
+    )
+    consequent_like: tuple[str, ...] | None = option(
+        PATTERNS, "Patterns for the items allowed in a consequent, such as status=5*."
+    )
+    exclude: tuple[Any, ...] | None = option(ITEMS, "Items to leave out.")
+    taxonomy: Any = option(TABLE, "A table of products, whose categories become items too.")
+    levels: tuple[str, ...] | None = option(NAMES, "The taxonomy's columns of categories.")
+    taxonomy_key: str | None = option(TEXT, "The taxonomy's column of items. Default: the first.")
     min_baskets: int | None = option(COUNT, "Fail on input with fewer baskets than this.")
     num_groups: int | None = option(
         COUNT, "How many groups of items, and so tasks, to mine. Default: by data and cores."
@@ -45,11 +138,43 @@ class _ItemsetOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MiningOptions(ItemsColumn, RuleOptions, _ItemsetOptions):
+class MiningOptions(BasketOptions, RuleOptions, _ItemsetOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
+        given = self.given()
+        for name, needed in _NEEDS.items():
+            if name in given and needed not in given:
+                raise OptionError(f"`{name}` needs `{needed}` as well.")
         if self.min_support is None and self.min_count is None:
+            self._require_threshold()
+        for name in ("top_k", *TARGETS):
+            if name in given and self.max_length == 1:
+                raise OptionError(f"`{name}` is for two or more items, but `max_length` is 1.")
+        if self.n_tests and self.correction == "none":
+            raise OptionError("`n_tests` is what a correction uses, but `correction` is none.")
+        if self.by and self.simpson:
             raise OptionError(
-                "Give `min_support`, a share of the baskets such as 0.01, "
-                "or `min_count`, a number of baskets."
+                "`simpson` compares a rule across segments, but with `by` each rule belongs to "
+                "one. Give one of the two."
             )
+
+    def _require_threshold(self) -> None:
+        if self.top_k is None:
+            raise OptionError(
+                "Give `min_support`, a share of the baskets such as 0.01, or `min_count`, a "
+                "number of baskets, or `top_k`, a number of itemsets."
+            )
+        if self.kind == "maximal":
+            raise OptionError(
+                "Which itemsets are maximal depends on the threshold, so `top_k` cannot find one. "
+                "Give `min_support` or `min_count` too, or choose `kind` closed."
+            )
+
+    @property
+    def count_floor(self) -> int:
+        """The minimum count in force."""
+        return self.min_count or (DEFAULT_SEGMENT_COUNT if self.by else 1)
+
+    @property
+    def has_targets(self) -> bool:
+        return any(getattr(self, name) for name in TARGETS)

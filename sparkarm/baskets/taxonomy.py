@@ -1,0 +1,55 @@
+"""From a table of products to the taxonomy that mining takes."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import types as T
+
+from sparkarm import runtime
+from sparkarm.baskets.origin import Origin
+from sparkarm.baskets.table import Table
+from sparkarm.baskets.text import tidy
+from sparkarm.columns import split_names
+from sparkarm.errors import InputError
+from sparkarm.mining.taxonomy import Taxonomy
+from sparkarm.options import MiningOptions
+
+MAX_PRODUCTS = 2_000_000
+
+
+def taxonomy_in(table: Table, options: MiningOptions, origin: Origin) -> Taxonomy:
+    """The products are spelled as the items of baskets with this origin are."""
+    stored = [at for at, field in enumerate(table.fields) if not field.is_aside]
+    key = table.find(options.taxonomy_key, "taxonomy_key") if options.taxonomy_key else stored[0]
+    names = (part for name in options.levels or () for part in split_names(name, table.names))
+    positions = list(dict.fromkeys([key, *(table.find(name, "levels") for name in names)]))
+    fields = [table.fields[at] for at in positions]
+    if len(positions) == 1:
+        raise InputError(
+            f'"{fields[0].name}" is the column of the products in {table.name}. `levels` needs one '
+            "of categories, and `taxonomy_key` names another for the products."
+        )
+    if nested := [field for field in fields if not isinstance(field.type, T.AtomicType)]:
+        raise InputError(
+            f'The column "{nested[0].name}" of {table.name} is {nested[0].type.simpleString()}. '
+            "A taxonomy has one value in each cell, and may have several rows for a product."
+        )
+
+    rows = table.read(positions).where("skipped IS NULL")
+    product = f"lower(c{key})" if origin.folds_case and fields[0].is_text else f"c{key}"
+    rows = rows.selectExpr(product, *(f"c{at}" for at in positions[1:]))
+    products = runtime.collect_arrow(rows.limit(MAX_PRODUCTS + 1))
+    if len(products) > MAX_PRODUCTS:
+        raise InputError(
+            f"{table.name} has more than {MAX_PRODUCTS:,} rows, the limit for a `taxonomy`. "
+            "Keep the products that the baskets have."
+        )
+    keys, *levels = (_without_nan(column.combine_chunks()) for column in products.columns)
+    if fields[0].is_text and (origin.keeps_case or origin.folds_case):
+        keys = tidy(keys)
+    columns = [keys, *(tidy(level.cast(pa.string())) for level in levels)]
+    named = {field.name: column for field, column in zip(fields, columns, strict=True)}
+    return Taxonomy.of(named, fields[0].name)
+
+
+def _without_nan(values: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_null(values, nan_is_null=True), None, values)

@@ -1,0 +1,137 @@
+"""The tests that tell closed sets, maximal sets and generators during the search.
+
+The search sees only the items of lower ranks, so these tests look at whole baskets. An item that it
+has passed over, and that stands in all baskets of an itemset, also stands in those of every itemset
+that grows from it: none of them is closed. That is the pruning of Uno, Kiyomi and Arimura's LCM.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkarm.kernels.jit import step
+from sparkarm.kernels.kinship import Kinship, has_relative
+from sparkarm.kernels.ragged import Ints, Longs, Records, row
+from sparkarm.kernels.search import CLOSED, GENERATORS, Limits, Search
+from sparkarm.kernels.vertical import Vertical, cover_of, first_row, is_within, of_item, seek, weigh
+
+
+class _Candidate(NamedTuple):
+    """An itemset whose baskets are those of `required`."""
+
+    required: Ints
+    optional: Ints
+    above: int  # the search itself finds the extensions up to this rank
+
+
+@step
+def is_barren(
+    vertical: Vertical, kinship: Kinship | None, search: Search, depth: int, limits: Limits
+) -> bool:
+    """Whether neither the current itemset nor any that grows from it is of the wanted kind."""
+    level = search.levels[depth]
+    if limits.kind == GENERATORS:
+        return not _is_generator(vertical, search.required[:depth])
+    above = search.required[depth - 1] if kinship is None else -1
+    candidate = _Candidate(search.required[:depth], search.optional[: level.n_optional], above)
+    level.is_open = _has_extension(vertical, kinship, candidate, 0, search.tried)
+    # Every set of the greatest length counts. And an extension may have relatives further down.
+    may_fill_up = depth + level.n_optional + level.next - level.first >= limits.max_length
+    return level.is_open != 0 and not may_fill_up and kinship is None
+
+
+@step
+def listed_freq(
+    vertical: Vertical,
+    kinship: Kinship | None,
+    items: Records,
+    search: Search,
+    depth: int,
+    limits: Limits,
+) -> int:
+    """Once the current itemset is extended: the count with which its family is listed, or 0."""
+    level, below = search.levels[depth], search.levels[depth + 1]
+    freq, suffix = items[level.next].freq, search.required[0]
+    if limits.kind == GENERATORS:
+        below.n_optional = 0
+        return freq
+    if depth + below.n_optional >= limits.max_length:
+        return freq
+    if limits.kind == CLOSED or level.is_open:
+        return 0 if level.is_open else freq
+
+    min_count, frequent_count = limits.min_counts[suffix], limits.frequent_counts[suffix]
+    n_tail = below.end - below.first
+    if n_tail:
+        # If the itemset is frequent with all that may follow it, nothing else below is maximal.
+        if kinship is not None or depth + below.n_optional + n_tail >= limits.max_length:
+            return 0
+        for position in range(n_tail):
+            rank = items[below.end - 1 - position].rank
+            search.required[depth + position] = search.optional[below.n_optional + position] = rank
+        freq = weigh(vertical, cover_of(vertical, search.required[: depth + n_tail]))
+        if freq < frequent_count:
+            return 0
+        below.end, below.n_optional = below.first, below.n_optional + n_tail
+    candidate = _Candidate(
+        search.required[: depth + n_tail],
+        search.optional[: below.n_optional],
+        search.required[depth - 1] if min_count == frequent_count else -1,
+    )
+    is_maximal = not _has_extension(
+        vertical, kinship, candidate, freq - frequent_count, search.tried
+    )
+    return freq * (is_maximal and freq >= min_count)
+
+
+@step
+def _has_extension(
+    vertical: Vertical, kinship: Kinship | None, candidate: _Candidate, slack: int, tried: Longs
+) -> bool:
+    """Whether some further item stands in all but `slack` of the candidate's baskets.
+
+    Such an item is in one of the first `slack + 1`.
+    """
+    mark = tried[-1] = tried[-1] + 1
+    for rank in candidate.required:
+        tried[rank] = mark
+    for rank in candidate.optional:
+        tried[rank] = mark
+    cover, weight = cover_of(vertical, candidate.required), 0
+    for at in range(cover.start, cover.stop):
+        word = vertical.words[np.uintp(at)]
+        while word:
+            index = first_row(vertical, at, word)
+            for rank in row(vertical.rows, index):
+                if rank > candidate.above and tried[np.uint32(rank)] != mark:
+                    tried[np.uint32(rank)] = mark
+                    if is_within(vertical, cover, of_item(vertical, rank), slack):  # noqa: SIM102
+                        if not has_relative(kinship, candidate.required, rank):
+                            return True
+            weight, word = weight + vertical.weights[index], word & (word - 1)
+            if weight > slack:
+                return False
+    return False
+
+
+@step
+def _is_generator(vertical: Vertical, ranks: Ints) -> bool:
+    """Whether leaving out any one item raises the count. A single item always passes."""
+    for position in range(len(ranks) * (len(ranks) > 1)):
+        if not _has_row_without(vertical, ranks, position):
+            return False
+    return True
+
+
+@step
+def _has_row_without(vertical: Vertical, ranks: Ints, missing: int) -> bool:
+    lead = of_item(vertical, ranks[int(missing == 0)])
+    for at in range(lead.start, lead.stop):
+        word, position = vertical.words[np.uintp(at)], 0
+        while word and position < len(ranks):
+            other, _ = seek(vertical, of_item(vertical, ranks[position]), vertical.places[at])
+            word &= ~other if position == missing else other
+            position += 1
+        if word:
+            return True
+    return False

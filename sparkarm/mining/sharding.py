@@ -1,0 +1,89 @@
+"""How baskets reach the tasks that need them: cut into shards, or whole."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from sparkarm.errors import InputError
+from sparkarm.kernels.ragged import Ints
+from sparkarm.kernels.search import ALL, GENERATORS
+from sparkarm.kernels.shards import Shard, cut_shards
+from sparkarm.mining import tasks
+from sparkarm.mining.groups import Groups, are_cheap_to_copy
+from sparkarm.mining.packing import FINGERPRINT_MODULUS, Block, PackedBaskets
+from sparkarm.mining.parcels import packed
+from sparkarm.mining.scope import Scope
+from sparkarm.mining.vocabulary import Reading, Vocabulary
+
+
+class Cut(NamedTuple):
+    """What a task needs of one block."""
+
+    shard: Shard
+    fingerprint: int
+
+
+class Ranking(NamedTuple):
+    """The way from the blocks of one reading to rows of ranks."""
+
+    reading: Reading
+    ranks_of: Callable[[pa.Table], Ints]
+
+    @staticmethod
+    def of(vocabulary: Vocabulary) -> "Ranking":
+        return Ranking(vocabulary.reading, vocabulary.ranks_of)
+
+    def shard(self, block: Block) -> Shard:
+        return Shard.of_baskets(block.baskets.recoded(self.ranks_of(block.entries)), block.weights)
+
+    def join(self, parcels: Iterable[Block | Cut], merges: bool) -> Shard:
+        """One shard out of a parcel from each block of the reading."""
+        return Shard.join(self._checked(parcels, merges))
+
+    def _checked(self, parcels: Iterable[Block | Cut], merges: bool) -> Iterator[Shard]:
+        fingerprint = 0
+        for parcel in parcels:
+            fingerprint += parcel.fingerprint
+            if isinstance(parcel, Cut):
+                yield parcel.shard
+            else:
+                yield self.shard(parcel).merged() if merges else self.shard(parcel)
+        if fingerprint % FINGERPRINT_MODULUS != self.reading.fingerprint:
+            raise InputError(
+                "The baskets changed between two readings. Mine again, from a source that stays "
+                "the same: write a frame that is random or still growing to a table first."
+            )
+
+
+def shard_baskets(baskets: PackedBaskets, scope: Scope, groups: Groups) -> DataFrame:
+    ranking, kind = Ranking.of(scope.vocabulary), scope.limits.kind
+    # Whether an itemset is a generator depends on baskets that lack its suffix.
+    if kind == GENERATORS or are_cheap_to_copy(ranking.reading, groups.number):
+        return tasks.send_to_all(whole_baskets(baskets, ranking, groups.number), groups.number)
+    return tasks.send(baskets.blocks, _cut, groups.number, ranking, groups, kind != ALL)
+
+
+def whole_baskets(baskets: PackedBaskets, ranking: Ranking, n_copies: int) -> DataFrame:
+    """Cells of all baskets. Large input is ranked and merged once, before it is copied."""
+    cells = baskets.blocks
+    if not are_cheap_to_copy(ranking.reading, n_copies):
+        cells = tasks.run(cells, _merge, "block binary", ranking)
+    # A source that is read again may have become empty, which the tasks must notice.
+    return tasks.with_a_row(cells)
+
+
+def _merge(batches: tasks.Batches, ranking: Ranking) -> tasks.Batches:
+    for block in tasks.blocks_in(batches):
+        cut = Cut(ranking.shard(block).merged(), block.fingerprint)
+        yield pa.RecordBatch.from_pydict({"block": packed(cut)})
+
+
+def _cut(
+    batches: tasks.Batches, ranking: Ranking, groups: Groups, keeps_whole: bool
+) -> Iterator[tuple[int, Cut]]:
+    for block in tasks.blocks_in(batches):
+        shards = cut_shards(ranking.shard(block), groups.owners, groups.number, keeps_whole)
+        for group, shard in enumerate(shards):
+            yield group, Cut(shard, block.fingerprint)

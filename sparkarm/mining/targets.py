@@ -1,0 +1,138 @@
+"""The items that a user names, or matches by patterns."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkarm.errors import InputError, did_you_mean, shown
+from sparkarm.kernels.ragged import Flags
+from sparkarm.mining import tasks
+from sparkarm.mining.counting import Stock
+from sparkarm.mining.taxonomy import Taxonomy
+from sparkarm.mining.vocabulary import Vocabulary
+from sparkarm.options import TARGETS, MiningOptions
+
+_SUGGESTED_FROM = 20_000  # of the commonest items
+_AS_LIKE = {"*": "%", "?": "_"}
+
+Values = tuple[Any, ...]
+
+
+class _Demand(NamedTuple):
+    """Values of an option, of which each has to match some item."""
+
+    option: str
+    values: Values
+    are_matched: Callable[[pa.Array], Flags]
+
+
+def matching(items: pa.Array, literals: Values | None, patterns: Values | None = None) -> Flags:
+    """Which items equal a literal or fit a pattern."""
+    found = np.zeros(len(items), np.bool_)
+    if literals:
+        found |= _flags(pc.is_in(_as_text(items), _spelled(literals, items.type)))
+    for pattern in patterns or ():
+        found |= _flags(pc.match_like(_as_text(items), _as_like(pattern)))
+    return found
+
+
+def require_matches(
+    stock: Stock, vocabulary: Vocabulary, options: MiningOptions, taxonomy: Taxonomy | None
+) -> None:
+    """A name that matches nothing is a mistake. An item that is merely rare is none."""
+    demands = [
+        _Demand(name, values, partial(_fitted if name.endswith("_like") else _named, values))
+        for name in (*TARGETS, "exclude")
+        if (values := getattr(options, name))
+    ]
+    if taxonomy:
+        demands.insert(0, _Demand("taxonomy", ("",), partial(_has_product, taxonomy)))
+    if not demands:
+        return
+    items = vocabulary.items if stock.counts is None else stock.counts["item"].combine_chunks()
+    unmet = _unmet(demands, items)
+    if unmet and stock.counts is None:
+        rows = tasks.run(stock.baskets.frame.select("item"), _met, "place long", demands)
+        unmet = sorted({*unmet} - {row.place for row in rows.distinct().collect()})
+    if unmet:
+        option, value = [(each.option, value) for each in demands for value in each.values][
+            unmet[0]
+        ]
+        raise InputError(_no_match(option, value, vocabulary, taxonomy))
+
+
+def _unmet(demands: list[_Demand], items: pa.Array) -> list[int]:
+    distinct = pc.unique(items).drop_null()
+    are_met = np.concatenate([demand.are_matched(distinct) for demand in demands])
+    return [int(place) for place in np.flatnonzero(~are_met)]
+
+
+def _met(batches: tasks.Batches, demands: list[_Demand]) -> tasks.Batches:
+    places = np.arange(sum(len(demand.values) for demand in demands))
+    for batch in batches:
+        met = np.delete(places, _unmet(demands, batch["item"].flatten()))
+        yield pa.RecordBatch.from_pydict({"place": met})
+
+
+def _named(literals: Values, items: pa.Array) -> Flags:
+    return _flags(pc.is_in(_spelled(literals, items.type), _as_text(items)))
+
+
+def _fitted(patterns: Values, items: pa.Array) -> Flags:
+    return np.array([matching(items, None, (pattern,)).any() for pattern in patterns])
+
+
+def _has_product(taxonomy: Taxonomy, items: pa.Array) -> Flags:
+    return np.array([(taxonomy.nodes_of(items) < len(taxonomy.nodes)).any()])
+
+
+def _no_match(option: str, value: Any, vocabulary: Vocabulary, taxonomy: Taxonomy | None) -> str:
+    commonest = np.argsort(-vocabulary.counts, kind="stable")[:_SUGGESTED_FROM]
+    items = list(dict.fromkeys(map(str, vocabulary.items_by_rank.take(commonest).to_pylist())))
+    examples = f" The commonest are {', '.join(map(shown, items[:3]))}." if items else ""
+    if taxonomy and option == "taxonomy":
+        return (
+            f'No item stands in the column "{taxonomy.levels[-1]}" of the `taxonomy`.{examples} '
+            "Name the column of the items with `taxonomy_key`."
+        )
+    if option.endswith("_like"):
+        advice = f" A pattern has to fit a whole item, with * for any text.{examples}"
+    elif option != "exclude" and "*" in str(value):
+        advice = f" For a pattern, use `{option}_like`."
+    else:
+        advice = did_you_mean(str(value), items) or examples
+    return f"`{option}` {shown(value)} matches no item.{advice}"
+
+
+def _as_text(items: pa.Array) -> pa.Array:
+    return items if items.type in (pa.binary(), pa.string()) else items.cast(pa.string())
+
+
+def _spelled(literals: Values, item_type: pa.DataType) -> pa.Array:
+    """As the items would be. So the text of a flag can name a number, and a number its text."""
+
+    def spell(literal: Any) -> Any:
+        with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
+            return _as_text(pa.array([literal]).cast(item_type))[0].as_py()
+        return str(literal)
+
+    return pa.array(map(spell, literals), _as_text(pa.array([], item_type)).type)
+
+
+def _as_like(pattern: str) -> str:
+    """A backslash makes the next character stand for itself."""
+
+    def translate(part: re.Match[str]) -> str:
+        return _AS_LIKE.get(part[0]) or re.sub(r"[%_\\]", r"\\\g<0>", part[0][-1])
+
+    return re.sub(r"\\[*?\\]|[*?%_\\]", translate, pattern)
+
+
+def _flags(mask: pa.Array) -> Flags:
+    return np.array(mask, np.bool_)
