@@ -7,18 +7,17 @@ from statistics import geometric_mean
 from pyspark.sql import SparkSession
 
 from benchmarks import process, warm
-from benchmarks.comparison import Measurement, agree, start_spark, use_every_column
+from benchmarks.comparison import Measurement, agree, start_spark
 from benchmarks.floor import measure_floor
 from benchmarks.workloads import Workload, chosen_workloads, parser_for
 
 _KINDS = ["sparse", "dense", "rules", "large", "process", "held-out"]
-_WARM_UP_RUNS = 10
 
 
 def main() -> None:
     arguments = parser_for("benchmarks", __doc__, _KINDS).parse_args()
     spark = start_spark()
-    warm_up(spark)
+    warm.warm_up(spark)
     print(
         "| kind | data | support | confidence | rows | MLlib | sparkarm | ratio | floor | of it |"
     )
@@ -41,13 +40,6 @@ def main() -> None:
     if sparse_ratios:
         notes.append(f"Geometric mean of the sparse rows: {geometric_mean(sparse_ratios):.1f}x")
     print("", *notes, sep="\n")
-
-
-def warm_up(spark: SparkSession) -> None:
-    """The JVM compiles Spark's planner only after some dozens of queries."""
-    baskets = spark.range(50_000).selectExpr("array(int(id % 7), int(id % 11 + 7)) AS items")
-    for miner in _WARM_UP_RUNS * [warm.with_sparkarm, warm.with_mllib]:
-        use_every_column(miner(baskets, Workload("warm-up", "", 0.01, 0.01)))
 
 
 def measure_warm(

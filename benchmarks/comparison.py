@@ -46,7 +46,8 @@ def median_time(
 
 
 def use_every_column(result: DataFrame) -> None:
-    terms = [f"size({name})" if "array" in kind else name for name, kind in result.dtypes]
+    casts = {"array": "size", "boolean": "int", "string": "length"}
+    terms = [f"{casts.get(kind.partition('<')[0], '')}({name})" for name, kind in result.dtypes]
     result.selectExpr("count(*)", *(f"sum({term})" for term in terms)).collect()
 
 

@@ -19,7 +19,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 from benchmarks.local import Coded, count_and_rank, count_itemsets, read_coded
-from benchmarks.workloads import chosen_workloads, parser_for
+from benchmarks.workloads import ITEMSET_KINDS, chosen_workloads, parser_for
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.shards import Shard, Share
 from sparkarm.mining.counting import least_count
@@ -29,7 +29,9 @@ _PEER_BYTES = 12 << 30
 
 
 def main() -> None:
-    parser = parser_for(__spec__.name, __doc__, ["sparse", "dense", "large", "held-out"])
+    parser = parser_for(
+        __spec__.name, __doc__, ["sparse", "dense", "large", "held-out", *ITEMSET_KINDS]
+    )
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     arguments = parser.parse_args()
     os.environ["RAYON_NUM_THREADS"] = "1"
@@ -38,35 +40,37 @@ def main() -> None:
     ratios = defaultdict(list)
     for workload, path in chosen_workloads(arguments):
         coded, support = read_coded(path), workload.min_support
-        n_ours, ours = _timed(partial(_with_sparkarm, coded, support), arguments.repeats)
-        n_theirs, theirs = _time_pyfim(coded, support, arguments.repeats)
+        kind = workload.kind if workload.kind in ITEMSET_KINDS else "all"
+        n_ours, ours = _timed(partial(_with_sparkarm, coded, support, kind), arguments.repeats)
+        n_theirs, theirs = _time_pyfim(coded, support, kind, arguments.repeats)
         if n_ours != n_theirs:
             sys.exit(f"The counts differ on {workload}: {n_ours} and {n_theirs}")
-        ratios["held-out" if workload.kind == "held-out" else "other"].append(theirs / ours)
-        cells = [workload.data, str(support), f"{n_ours:,}", _ms(theirs), _ms(ours)]
+        ratios["held-out" if workload.kind == "held-out" else kind].append(theirs / ours)
+        name = workload.data if kind == "all" else f"{workload.data}, {kind}"
+        cells = [name, str(support), f"{n_ours:,}", _ms(theirs), _ms(ours)]
         cells += [
             f"{theirs / ours:.1f}x",
-            *(_time_peer(p, coded, support) for p in arguments.peers),
+            *(_time_peer(p, coded, support) if kind == "all" else "" for p in arguments.peers),
         ]
         print("|", " | ".join(cells), "|", flush=True)
     for kind, each in ratios.items():
-        print(f"\nGeometric mean of the {kind} rows: {geometric_mean(each):.2f}x")
+        print(f"\nGeometric mean ({kind}): {geometric_mean(each):.2f}x")
 
 
-def _with_sparkarm(coded: Coded, min_support: float) -> int:
+def _with_sparkarm(coded: Coded, min_support: float, kind: str) -> int:
     ranked = count_and_rank(coded, min_support)
-    owners = Ragged(np.arange(len(ranked.counts) + 1), np.zeros(len(ranked.counts), np.int32))
-    return count_itemsets(ranked, Shard.of_baskets(ranked.baskets), Share.of(owners, 0))
+    owners = Ragged.of_singles(np.zeros(len(ranked.counts), np.int32))
+    return count_itemsets(ranked, Shard.of_baskets(ranked.baskets), Share.of(owners, 0), kind)
 
 
-def _time_pyfim(coded: Coded, min_support: float, repeats: int) -> tuple[int, float]:
+def _time_pyfim(coded: Coded, min_support: float, kind: str, repeats: int) -> tuple[int, float]:
     """The better of its two miners, less the time of a run in which nothing is frequent."""
     baskets = coded.baskets
     # With one empty basket no item is in all of them, which pyfim would leave out.
     lists = [row.tolist() for row in np.split(baskets.values, baskets.offsets[1:])]
 
     def count(miner: Callable[..., Any], min_count: int) -> int:
-        return int(sum(dict(miner(lists, supp=-min_count, report="#")).values()))
+        return int(sum(dict(miner(lists, target=kind[0], supp=-min_count, report="#")).values()))
 
     min_count = least_count(min_support, baskets.n_rows)
     runs = [

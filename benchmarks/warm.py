@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pyspark.ml.fpm import FPGrowth
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 import sparkarm
 from benchmarks.comparison import Measurement, digest, median_time, use_every_column
@@ -12,6 +12,7 @@ from benchmarks.workloads import Workload
 Miner = Callable[[DataFrame, Workload], DataFrame]
 
 _SLOW, _TOO_SLOW_TO_REPEAT = 15, 120  # seconds
+_WARM_UP_RUNS = 10
 
 
 def with_sparkarm(baskets: DataFrame, workload: Workload) -> DataFrame:
@@ -31,6 +32,13 @@ def with_mllib(baskets: DataFrame, workload: Workload) -> DataFrame:
         numPartitions=baskets.sparkSession.sparkContext.defaultParallelism,
     ).fit(baskets)
     return model.associationRules if workload.min_confidence else model.freqItemsets
+
+
+def warm_up(spark: SparkSession) -> None:
+    """The JVM compiles Spark's planner only after some dozens of queries."""
+    baskets = spark.range(50_000).selectExpr("array(int(id % 7), int(id % 11 + 7)) AS items")
+    for miner in _WARM_UP_RUNS * [with_sparkarm, with_mllib]:
+        use_every_column(miner(baskets, Workload("warm-up", "", 0.01, 0.01)))
 
 
 def measure(miner: Miner, baskets: DataFrame, workload: Workload, repeats: int) -> Measurement:

@@ -2,7 +2,7 @@
 
 import argparse
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +23,7 @@ class Workload(NamedTuple):
     min_confidence: float | None = None  # with it the rules are timed, without it the itemsets
 
 
+ITEMSET_KINDS = ("closed", "maximal", "generators")
 WORKLOADS = [
     Workload("sparse", "retail", 0.001),
     Workload("sparse", "retail", 0.0001),
@@ -43,14 +44,22 @@ WORKLOADS = [
     Workload("held-out", "pima", 0.005, 0.9),
     Workload("held-out", "generated survey", 0.12),
     Workload("balance", "connect", 0.5),
+    *(
+        Workload(kind, data, support)
+        for kind in ITEMSET_KINDS
+        for data, support in [("connect", 0.5), ("chess", 0.5), ("retail", 0.0001)]
+    ),
 ]
 
 
-def parser_for(module: str, description: str | None, kinds: list[str]) -> argparse.ArgumentParser:
+def parser_for(
+    module: str, description: str | None, kinds: Sequence[str] = ()
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"python -m {module}", description=description)
     parser.add_argument("data", type=_data_folder, help="the public data: see docs/data.md")
-    parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds)
-    parser.add_argument("--repeats", type=int, default=3)
+    if kinds:
+        parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds)
+        parser.add_argument("--repeats", type=int, default=3)
     return parser
 
 
@@ -68,9 +77,9 @@ def _data_folder(name: str) -> Path:
 
 
 def prepare(name: str, data: Path, scratch: Path) -> Path:
-    path = scratch / f"{list(_DATA_SETS).index(name)}.parquet"
+    path = scratch / f"{list(DATA_SETS).index(name)}.parquet"
     if not path.exists():
-        pq.write_table(pa.table({"items": _DATA_SETS[name](data)}), path, row_group_size=250_000)
+        pq.write_table(pa.table({"items": DATA_SETS[name](data)}), path, row_group_size=250_000)
     return path
 
 
@@ -108,7 +117,7 @@ def _resampled_retail(data: Path) -> pa.ListArray:
     return pa.ListArray.from_arrays(offsets.astype(np.int32), drawn.values.filter(kept))
 
 
-_DATA_SETS: dict[str, Callable[[Path], pa.ListArray]] = {
+DATA_SETS: dict[str, Callable[[Path], pa.ListArray]] = {
     "retail": partial(_fimi, "retail.dat.gz"),
     "T10I4D100K": partial(_fimi, "T10I4D100K.dat.gz"),
     "BMS2": partial(_fimi, "BMS2.txt.gz"),

@@ -50,7 +50,7 @@ def test_the_readme_example_runs_on_the_demo_sample(spark, tmp_path, monkeypatch
     ("options", "pages"),
     [
         (ReadOptions, ["input.md", "layouts.md", "choosing.md"]),
-        (MiningOptions, ["mining.md"]),
+        (MiningOptions, ["mining.md", "narrowing.md", "measures.md", "segments.md"]),
         (OutputOptions, ["jobs.md", "output.md"]),
         (ProfileOptions, ["jobs.md"]),
         (SessionOptions, ["jobs.md"]),

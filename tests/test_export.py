@@ -6,7 +6,7 @@ import json
 import pytest
 
 from sparkarm.io.export import readable
-from tests.results import rows
+from tests.results import rows, words
 
 SALES = "tea,milk\ntea,milk\ntea\njam\n"
 
@@ -36,6 +36,24 @@ def test_item_lists_are_unambiguous_and_start_no_formula(spark):
 
 @pytest.mark.classic
 class TestFiles:
+    def test_segments_stay_text_and_an_infinite_odds_ratio_is_spelled_out(self, mine, tmp_path):
+        sales = (
+            '"+shop, 1",n,cart\n=1+1,3,"a,b"\n=1+1,1,c\nx;@y,2,"a,b"\n-,1,"a,b"\nnorth,9,"a,b"\n'
+        )
+        flags = "--items-column", "cart", "--by", "+shop, 1", "--weight", "n", "--min-count", 1
+        flags += "--consequent", "b", "--sort-by", "odds_ratio"
+        printed = mine(*flags, "--output", tmp_path / "rules.csv", "--top", 1, sales=sales)
+        assert "Segments 4 by +shop, 1" in words(printed)
+        assert "odds_ratio" in printed
+        assert [
+            (row['"+shop, 1"'], row["odds_ratio"]) for row in sheet(tmp_path / "rules.csv")
+        ] == [
+            ('"=1+1"', "inf"),
+            ("north", ""),
+            (r'"x\u003b@y"', ""),
+            ('"-"', ""),
+        ]
+
     def test_one_csv_file_under_the_same_guard(self, mine, tmp_path):
         out = tmp_path / "out" / "rules.csv"
         sales = 'no,sku,name\n1,1,"crème, 7"""\n1,2,@x\n2,2,@x\n3,3,\n'

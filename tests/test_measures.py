@@ -1,6 +1,11 @@
+from itertools import product
+
+import numpy as np
 import pytest
 
+from sparkarm.kernels.fisher import log_p_values
 from sparkarm.measures import with_measures
+from sparkarm.options import FURTHER_MEASURES
 from tests import oracle
 
 
@@ -23,3 +28,18 @@ def test_independent_sides_have_exact_measures_at_any_size(spark, scale):
 def test_products_beyond_64_bits_do_not_overflow(spark):
     counts = 9 * 10**12, 4 * 10**12, 5 * 10**12, 6 * 10**12
     assert measures(spark, *counts) == pytest.approx(oracle.measures(*counts), rel=1e-14)
+
+
+def test_every_measure_of_every_small_table_has_its_textbook_value(spark):
+    tables = [
+        (both + left + right + neither, both, both + left, both + right)
+        for both, left, right, neither in product([0, 1, 4], repeat=4)
+    ][1:]
+    log_p = log_p_values(*np.array(tables).T).tolist()
+    rules = spark.createDataFrame(
+        [(*table, p) for table, p in zip(tables, log_p, strict=True)],
+        ["n", "freq", "antecedent_freq", "consequent_freq", "log_p"],
+    )
+    for rule in with_measures(rules, "double(n)", FURTHER_MEASURES).collect():
+        expected = oracle.measures(*rule[:4]) | oracle.further_measures(*rule[:4])
+        assert {name: rule[name] for name in expected} == pytest.approx(expected)

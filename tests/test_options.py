@@ -17,6 +17,13 @@ BAD = {
     "num_groups": [0],
     "max_results": [0],
     "items_column": ["", 3],
+    "kind": ["open"],
+    "top_k": [0],
+    "consequent": [[], [None], [["a"]]],
+    "antecedent_like": [7],
+    "measures": ["gini", [3]],
+    "alpha": [0, 5],
+    "n_tests": [0, 2.5, math.inf],
 }
 
 
@@ -29,6 +36,24 @@ def test_a_bad_value_is_named_before_spark_is_touched(name, value):
 def test_support_has_no_default():
     with pytest.raises(sparkarm.SparkArmError, match=r"Give `min_support`.*or `min_count`"):
         sparkarm.mine(None)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"top_k": 5, "kind": "maximal", "min_count": None}, "depends on the threshold"),
+        ({"top_k": 5, "max_length": 1}, "`top_k` is for two or more items"),
+        ({"consequent": "a", "max_length": 1}, "`consequent` is for two or more items"),
+        ({"correction": "bh"}, "`correction` needs `alpha`"),
+        ({"alpha": 0.05, "correction": "none", "n_tests": 9}, "`correction` is none"),
+        ({"levels": "aisle"}, "`levels` needs `taxonomy`"),
+        ({"across": "aisle"}, "`across` needs `taxonomy`"),
+        ({"by": "shop", "simpson": "week"}, "each rule belongs to one"),
+    ],
+)
+def test_a_combination_without_a_sound_meaning_is_refused_with_the_reason(options, cause):
+    with pytest.raises(sparkarm.OptionError, match=cause):
+        sparkarm.mine(None, **{"min_count": 1} | options)
 
 
 def test_an_unknown_option_gets_a_suggestion():

@@ -121,11 +121,41 @@ def test_88_million_itemsets_are_counted_without_being_listed(spark, data):
     model.unpersist()
 
 
-def test_the_measures_of_a_groceries_rule(spark, data):
+@pytest.mark.classic
+@pytest.mark.parametrize(
+    ("name", "min_count", "figures"),
+    [
+        ("baskets/groceries.csv", 10, (13464, 7794, 13464)),
+        ("fimi/pima.dat", 20, (1489, 72, 1497)),
+        ("fimi/retail.dat.gz", 9, (189077, 75200, 191265)),
+        ("fimi/T10I4D100K.dat.gz", 100, (26806, 4054, 26852)),
+        ("fimi/mushroom.dat", 2438, (427, 63, 557)),
+        ("fimi/mushroom.dat", 1, (238709, 8124)),
+        ("fimi/chess.dat", 2557, (5083, 226, 5083)),
+        ("fimi/connect.dat.gz", 33779, (130101, 3758)),
+    ],
+)
+def test_closed_sets_maximal_sets_and_generators(spark, data, name, min_count, figures):
+    baskets = sparkarm.read_baskets(spark, data / name).localCheckpoint()
+    for kind, n_itemsets in zip(["closed", "maximal", "generators"], figures, strict=False):
+        model = sparkarm.mine(baskets, min_count=min_count, kind=kind)
+        assert model.n_itemsets == n_itemsets
+        model.unpersist()
+
+
+def test_the_rules_of_groceries_and_all_measures_of_one(spark, data):
+    expected = {
+        **{"support": 0.001220132181, "confidence": 0.6315789474, "lift": 18.99565427},
+        **{"leverage": 0.001155900006, "conviction": 2.624039509, "jaccard": 0.03592814371},
+        **{"cosine": 0.1522406289, "kulczynski": 0.3341380975, "imbalance": 0.9221556886},
+        **{"certainty": 0.6189081770, "odds_ratio": 51.70612245, "phi": 0.1468271796},
+        **{"chi_squared": 212.0251002, "p_value": 6.116444666e-14},
+    }
     baskets = sparkarm.read_baskets(spark, data / "baskets/groceries.csv")
-    rules = sparkarm.mine(baskets, min_support=0.001, max_consequent=1).rules
-    assert rules.where("consequent = array('whole milk')").count() == 2679
-    [rule] = rules.where("antecedent = array('Instant food products', 'soda')").collect()
+    model = sparkarm.mine(baskets, min_support=0.001, max_consequent=1, measures=[*expected])
+    assert model.rules.where("consequent = array('whole milk')").count() == 2679
+    assert model.with_rules(non_redundant=True).n_rules == 5096
+    assert model.with_rules(alpha=0.05, n_tests=5668).n_rules == 2481
+    [rule] = model.rules.where("antecedent = array('Instant food products', 'soda')").collect()
     assert (rule.consequent, rule.freq) == (["hamburger meat"], 12)
-    expected = 0.001220132181, 0.6315789474, 18.99565427, 0.001155900006, 2.624039509
-    assert rule[-5:] == pytest.approx(expected, rel=1e-9)
+    assert rule[5:] == pytest.approx(tuple(expected.values()), rel=1e-9, abs=0)

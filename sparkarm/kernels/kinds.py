@@ -15,6 +15,8 @@ from sparkarm.kernels.ragged import Ints, Longs, Records, row
 from sparkarm.kernels.search import CLOSED, GENERATORS, Limits, Search
 from sparkarm.kernels.vertical import Vertical, cover_of, first_row, is_within, of_item, seek, weigh
 
+_SPARSE_ROWS = 4  # in a word of a cover
+
 
 class _Candidate(NamedTuple):
     """An itemset whose baskets are those of `required`."""
@@ -78,10 +80,13 @@ def listed_freq(
         search.optional[: below.n_optional],
         search.required[depth - 1] if min_count == frequent_count else -1,
     )
-    is_maximal = not _has_extension(
-        vertical, kinship, candidate, freq - frequent_count, search.tried
-    )
-    return freq * (is_maximal and freq >= min_count)
+    cover = cover_of(vertical, candidate.required)
+    if freq > frequent_count and freq < _SPARSE_ROWS * (cover.stop - cover.start):
+        is_extended = _has_frequent_extension(vertical, kinship, candidate, frequent_count, search)
+    else:
+        slack = freq - frequent_count
+        is_extended = _has_extension(vertical, kinship, candidate, slack, search.tried)
+    return freq * (freq >= min_count and not is_extended)
 
 
 @step
@@ -115,23 +120,54 @@ def _has_extension(
 
 
 @step
+def _has_frequent_extension(
+    vertical: Vertical,
+    kinship: Kinship | None,
+    candidate: _Candidate,
+    min_count: int,
+    search: Search,
+) -> bool:
+    """As `_has_extension`, by adding up the candidate's baskets: better if they are few."""
+    tally, seen, n_seen = search.tally, search.codes, 0
+    cover = cover_of(vertical, candidate.required)
+    for at in range(cover.start, cover.stop):
+        word = vertical.words[np.uintp(at)]
+        while word:
+            index, word = first_row(vertical, at, word), word & (word - 1)
+            for rank in row(vertical.rows, index):
+                seen[np.uintp(n_seen)] = rank
+                n_seen += tally[np.uint32(rank)] == 0
+                tally[np.uint32(rank)] += vertical.weights[np.uintp(index)]
+    for rank in candidate.required:
+        tally[rank] = 0
+    for rank in candidate.optional:
+        tally[rank] = 0
+    is_found = False
+    for rank in seen[:n_seen]:
+        if tally[np.uint32(rank)] >= min_count and not is_found:
+            is_found = not has_relative(kinship, candidate.required, rank)
+        tally[np.uint32(rank)] = 0
+    return is_found
+
+
+@step
 def _is_generator(vertical: Vertical, ranks: Ints) -> bool:
     """Whether leaving out any one item raises the count. A single item always passes."""
-    for position in range(len(ranks) * (len(ranks) > 1)):
-        if not _has_row_without(vertical, ranks, position):
-            return False
-    return True
+    position = len(ranks) - 1 if len(ranks) > 1 else -1
+    while position >= 0 and _has_row_without(vertical, ranks, position):
+        position -= 1
+    return position < 0
 
 
 @step
 def _has_row_without(vertical: Vertical, ranks: Ints, missing: int) -> bool:
-    lead = of_item(vertical, ranks[int(missing == 0)])
+    lead = cover_of(vertical, ranks[:missing]) if missing else of_item(vertical, ranks[1])
     for at in range(lead.start, lead.stop):
-        word, position = vertical.words[np.uintp(at)], 0
-        while word and position < len(ranks):
+        word, position = vertical.words[np.uintp(at)], len(ranks) - 1
+        while word and position >= missing:
             other, _ = seek(vertical, of_item(vertical, ranks[position]), vertical.places[at])
             word &= ~other if position == missing else other
-            position += 1
+            position -= 1
         if word:
             return True
     return False

@@ -43,7 +43,8 @@ class Ragged(NamedTuple):
     @staticmethod
     def of_pairs(rows: Ints | Longs, values: Ints | Longs, n_rows: int) -> "Ragged":
         """For each row its distinct values, ascending."""
-        pairs = np.unique(rows.astype(np.int64) << 32 | values)
+        pairs = np.sort(rows.astype(np.int64) << 32 | values)
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # np.unique takes many times as long
         return Ragged(np.searchsorted(pairs >> 32, np.arange(n_rows + 1)), pairs.astype(np.int32))
 
     @property

@@ -19,7 +19,7 @@ from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import TARGETS, MiningOptions
 
 _SUGGESTED_FROM = 20_000  # of the commonest items
-_AS_LIKE = {"*": "%", "?": "_"}
+_WILDCARDS = {"*": ".*", "?": "."}
 
 Values = tuple[Any, ...]
 
@@ -38,7 +38,7 @@ def matching(items: pa.Array, literals: Values | None, patterns: Values | None =
     if literals:
         found |= _flags(pc.is_in(_as_text(items), _spelled(literals, items.type)))
     for pattern in patterns or ():
-        found |= _flags(pc.match_like(_as_text(items), _as_like(pattern)))
+        found |= _flags(pc.match_substring_regex(_as_text(items), _as_regex(pattern)))
     return found
 
 
@@ -125,13 +125,10 @@ def _spelled(literals: Values, item_type: pa.DataType) -> pa.Array:
     return pa.array(map(spell, literals), _as_text(pa.array([], item_type)).type)
 
 
-def _as_like(pattern: str) -> str:
-    """A backslash makes the next character stand for itself."""
-
-    def translate(part: re.Match[str]) -> str:
-        return _AS_LIKE.get(part[0]) or re.sub(r"[%_\\]", r"\\\g<0>", part[0][-1])
-
-    return re.sub(r"\\[*?\\]|[*?%_\\]", translate, pattern)
+def _as_regex(pattern: str) -> str:
+    """A backslash makes the wildcard or backslash after it stand for itself."""
+    parts = re.findall(r"(?s)\\[*?\\]|.", pattern)
+    return f"(?s)^{''.join(_WILDCARDS.get(part) or re.escape(part[-1]) for part in parts)}$"
 
 
 def _flags(mask: pa.Array) -> Flags:
