@@ -24,8 +24,8 @@ def test_a_file_is_read_as_the_baskets_were(spark, file):
     baskets = sparkarm.read_baskets(
         spark, sales, basket="bill", item="name", fold_case=True, encoding="cp1252"
     )
-    untidy = "Our range\n\nAisle;NAME\n tea ;Grüner Tee\n;\n".encode("cp1252")
-    options = {"taxonomy": file("range.csv", untidy), "levels": "aisle", "taxonomy_key": "name"}
+    untidy = "Our range\n\nAisle;NAME\n Tea ;Grüner Tee\n;\n".encode("cp1252")
+    options = {"taxonomy": file("range.csv", untidy), "levels": "aisle"}
     assert counts(sparkarm.mine(baskets, top_k=1, **options)).keys() == {
         ("NAME=grüner tee", "NAME=milch"),
         ("Aisle=tea", "NAME=milch"),

@@ -20,6 +20,7 @@ class Origin(NamedTuple):
     keeps_case: bool = False  # both are false for baskets that were not shaped here
     folds_case: bool = False
     encoding: str | None = None
+    item_column: str | None = None
 
     @staticmethod
     def recording(edges: Edges | None, names: DataFrame | None, options: LayoutOptions) -> "Origin":
@@ -28,7 +29,8 @@ class Origin(NamedTuple):
         if names is not None:
             view = f"sparkarm_labels_{uuid.uuid4().hex}"
             names.createTempView(view)
-        return Origin(edges, view, not folds_case, folds_case, options.given().get("encoding"))
+        encoding = options.given().get("encoding")
+        return Origin(edges, view, not folds_case, folds_case, encoding, options.item)
 
     @staticmethod
     def of(items: StructField) -> "Origin":

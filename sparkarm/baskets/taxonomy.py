@@ -8,7 +8,7 @@ from sparkarm import runtime
 from sparkarm.baskets.origin import Origin
 from sparkarm.baskets.table import Table
 from sparkarm.baskets.text import tidy
-from sparkarm.columns import split_names
+from sparkarm.columns import has_column, split_names
 from sparkarm.errors import InputError
 from sparkarm.mining.taxonomy import Taxonomy
 from sparkarm.options import MiningOptions
@@ -17,9 +17,8 @@ MAX_PRODUCTS = 2_000_000
 
 
 def taxonomy_in(table: Table, options: MiningOptions, origin: Origin) -> Taxonomy:
-    """The products are spelled as the items of baskets with this origin are."""
-    stored = [at for at, field in enumerate(table.fields) if not field.is_aside]
-    key = table.find(options.taxonomy_key, "taxonomy_key") if options.taxonomy_key else stored[0]
+    """Its values are spelled as the items of baskets with this origin are."""
+    key = _key_column(table, options, origin)
     names = (part for name in options.levels or () for part in split_names(name, table.names))
     positions = list(dict.fromkeys([key, *(table.find(name, "levels") for name in names)]))
     fields = [table.fields[at] for at in positions]
@@ -35,8 +34,8 @@ def taxonomy_in(table: Table, options: MiningOptions, origin: Origin) -> Taxonom
         )
 
     rows = table.read(positions).where("skipped IS NULL")
-    product = f"lower(c{key})" if origin.folds_case and fields[0].is_text else f"c{key}"
-    rows = rows.selectExpr(product, *(f"c{at}" for at in positions[1:]))
+    folded = [at for at in positions if origin.folds_case and table.fields[at].is_text]
+    rows = rows.selectExpr(*(f"lower(c{at})" if at in folded else f"c{at}" for at in positions))
     products = runtime.collect_arrow(rows.limit(MAX_PRODUCTS + 1))
     if len(products) > MAX_PRODUCTS:
         raise InputError(
@@ -49,6 +48,14 @@ def taxonomy_in(table: Table, options: MiningOptions, origin: Origin) -> Taxonom
     columns = [keys, *(tidy(level.cast(pa.string())) for level in levels)]
     named = {field.name: column for field, column in zip(fields, columns, strict=True)}
     return Taxonomy.of(named, fields[0].name)
+
+
+def _key_column(table: Table, options: MiningOptions, origin: Origin) -> int:
+    if options.taxonomy_key:
+        return table.find(options.taxonomy_key, "taxonomy_key")
+    if origin.item_column and has_column(origin.item_column, table.names):
+        return table.find(origin.item_column, "item")
+    return next(at for at, field in enumerate(table.fields) if not field.is_aside)
 
 
 def _without_nan(values: pa.Array) -> pa.Array:

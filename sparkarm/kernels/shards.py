@@ -46,7 +46,10 @@ class Shard(NamedTuple):
             values.append(part.rows.values)
             weights.append(part.weights)
             if values.length >= np.iinfo(np.int32).max:
-                raise InputError("One task got more than 2 billion items. Raise `num_groups`.")
+                raise InputError(
+                    "One task got more than 2 billion items. Raise `num_groups`, or, where each "
+                    "task needs all baskets, `min_support`."
+                )
         return Shard(Ragged(offsets.array(), values.array()), weights.array())
 
 

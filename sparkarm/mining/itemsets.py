@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from sparkarm.kernels.search import ALL
 from sparkarm.kernels.selection import selected
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
-from sparkarm.mining.counting import Threshold, find_case_variants, frequent_items, take_stock
+from sparkarm.mining.counting import find_case_variants, frequent_items, take_stock
 from sparkarm.mining.groups import count_up_to
 from sparkarm.mining.labels import labels_of
 from sparkarm.mining.packing import PackedBaskets, pack_baskets
@@ -26,7 +27,7 @@ from sparkarm.mining.pfp import Growth, Report, grow_and_report, grow_and_spread
 from sparkarm.mining.scope import Scope, find_scope
 from sparkarm.mining.targets import require_matches
 from sparkarm.mining.taxonomy import Taxonomy
-from sparkarm.mining.top import top_vocabulary
+from sparkarm.mining.top import falling_thresholds, top_vocabulary
 from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import MiningOptions
 
@@ -83,11 +84,11 @@ def mine_itemsets(baskets: DataFrame, options: MiningOptions, facts: ItemFacts) 
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")
         stock = take_stock(packed.pooled() if options.simpson else packed, options.min_baskets)
-        if options.top_k:
-            vocabulary = top_vocabulary(stock, options, taxonomy)
-        else:
-            vocabulary = frequent_items(stock, Threshold.of(options))
+        ladder = (frequent_items(stock, threshold) for threshold in falling_thresholds(options))
+        vocabulary = next(ladder)
         require_matches(stock, vocabulary, options, taxonomy)
+        if options.top_k:
+            vocabulary = top_vocabulary(stock, chain([vocabulary], ladder), options, taxonomy)
         scope = find_scope(_with_labels(vocabulary, facts), options, taxonomy)
         variants = find_case_variants(stock) if facts.keep_case else []
 

@@ -97,9 +97,11 @@ def _no_match(option: str, value: Any, vocabulary: Vocabulary, taxonomy: Taxonom
     items = list(dict.fromkeys(map(str, vocabulary.items_by_rank.take(commonest).to_pylist())))
     examples = f" The commonest are {', '.join(map(shown, items[:3]))}." if items else ""
     if taxonomy and option == "taxonomy":
+        is_product = taxonomy.level_of_node == len(taxonomy.levels) - 1
+        listed = ", ".join(map(shown, taxonomy.nodes.filter(pa.array(is_product))[:3].to_pylist()))
         return (
-            f'No item stands in the column "{taxonomy.levels[-1]}" of the `taxonomy`.{examples} '
-            "Name the column of the items with `taxonomy_key`."
+            f'No item stands in the column "{taxonomy.levels[-1]}" of the `taxonomy`, which has '
+            f"{listed or 'no value'}.{examples} Name the column of the items with `taxonomy_key`."
         )
     if option.endswith("_like"):
         advice = f" A pattern has to fit a whole item, with * for any text.{examples}"

@@ -5,6 +5,7 @@ counts, and raises its own threshold as that fills up, so too low a support cost
 """
 
 import logging
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
@@ -16,7 +17,7 @@ from sparkarm.kernels.families import MAX_ITEMSETS
 from sparkarm.kernels.ragged import Longs
 from sparkarm.kernels.selection import count_selected
 from sparkarm.mining import tasks
-from sparkarm.mining.counting import Stock, Threshold, frequent_items
+from sparkarm.mining.counting import Stock, Threshold
 from sparkarm.mining.pfp import Growth, grow, plan_growth
 from sparkarm.mining.scope import Scope, find_scope
 from sparkarm.mining.taxonomy import Taxonomy
@@ -29,14 +30,22 @@ _STEP = 16
 _TALLY = ["segment", "freq", "n"]
 
 
-def top_vocabulary(stock: Stock, options: MiningOptions, taxonomy: Taxonomy | None) -> Vocabulary:
+def falling_thresholds(options: MiningOptions) -> Iterator[Threshold]:
+    """The first is the one to mine at, unless `top_k` has to find it."""
+    floor = Threshold.of(options)
+    # Maximal sets depend on all items that are frequent at the floor.
+    is_searched = options.top_k and options.kind != "maximal"
+    for rung in count(1):
+        yield floor._replace(min_support=max(floor.min_support, _STEP**-rung if is_searched else 0))
+
+
+def top_vocabulary(
+    stock: Stock, ladder: Iterator[Vocabulary], options: MiningOptions, taxonomy: Taxonomy | None
+) -> Vocabulary:
     """Its threshold in each segment is the k-th highest count, or else the lowest allowed."""
     floor, found = Threshold.of(options), np.zeros(1, np.int64)
-    # Maximal sets depend on all items that are frequent at the floor.
-    supports = iter([0.0]) if options.kind == "maximal" else (_STEP**-rung for rung in count(1))
     while True:
-        threshold = floor._replace(min_support=max(floor.min_support, next(supports)))
-        vocabulary = frequent_items(stock, threshold)
+        vocabulary = next(ladder)
         n_baskets, tried = vocabulary.segments.n_baskets, vocabulary.segments.min_counts
         still_open = vocabulary.with_min_counts(np.where(found, n_baskets + 1, tried))
         logger.info("Looking for the top itemsets among %s items", f"{len(vocabulary):,}")

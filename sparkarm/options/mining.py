@@ -130,7 +130,9 @@ class _ItemsetOptions(Options):
     exclude: tuple[Any, ...] | None = option(ITEMS, "Items to leave out.")
     taxonomy: Any = option(TABLE, "A table of products, whose categories become items too.")
     levels: tuple[str, ...] | None = option(NAMES, "The taxonomy's columns of categories.")
-    taxonomy_key: str | None = option(TEXT, "The taxonomy's column of items. Default: the first.")
+    taxonomy_key: str | None = option(
+        TEXT, "The taxonomy's column of items. Default: the one named as the input's, or the first."
+    )
     min_baskets: int | None = option(COUNT, "Fail on input with fewer baskets than this.")
     num_groups: int | None = option(
         COUNT, "How many groups of items, and so tasks, to mine. Default: by data and cores."
