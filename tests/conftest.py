@@ -10,7 +10,7 @@ import sparkarm
 from sparkarm.cli.app import app
 from sparkarm.failures import explained
 from tests import serverless
-from tests.processes import QUICK_JVM
+from tests.processes import PROJECT, QUICK_JVM
 from tests.results import baskets_of
 
 # Set before Spark starts, so that its Python workers inherit them.
@@ -45,6 +45,9 @@ def spark(request, tmp_path_factory):
     builder = SparkSession.builder.config(
         map={
             "spark.driver.memory": "2g",
+            "spark.executorEnv.PYTHONPATH": str(PROJECT),
+            "spark.python.daemon.module": "tests.warm_daemon",
+            "spark.python.unix.domain.socket.enabled": "true",
             "spark.sql.ansi.enabled": "true",
             "spark.sql.shuffle.partitions": "3",
             "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),

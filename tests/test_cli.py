@@ -46,6 +46,7 @@ def test_it_prints_a_summary_and_writes_the_result(spark, file, tmp_path):
         "output_format": "parquet",
         "rows": {"n_rows": 4, "dropped": {}},
         "edges": None,
+        "n_tests": None,
         "n_baskets": 4,
         "min_count": 2,
         "n_itemsets": 3,

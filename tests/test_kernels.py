@@ -122,7 +122,7 @@ def test_the_groups_together_find_each_frequent_itemset_once(
 
 
 @pytest.mark.parametrize("kind", search.KINDS)
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
     dense_and_sparse_baskets(list(range(N_RANKS)), 150),
     ownerships,

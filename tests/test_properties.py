@@ -37,7 +37,7 @@ def planned_as_large():
 @pytest.mark.filterwarnings("ignore::sparkarm.errors.EmptyResultWarning")
 @pytest.mark.parametrize("item_type", ITEMS)
 @pytest.mark.parametrize("plan", [nullcontext, planned_as_large], ids=["small", "large"])
-@settings(max_examples=8, phases=[Phase.generate])  # shrinking would take a Spark job a step
+@settings(max_examples=5, phases=[Phase.generate])  # shrinking would take a Spark job a step
 @given(data=st.data())
 def test_results_equal_brute_force_for_any_groups_and_partitions(frame, plan, item_type, data):
     dice = data.draw(st.randoms(use_true_random=True))

@@ -68,6 +68,7 @@ def test_the_documented_command(spark, data, command, tmp_path, name):
         assert (manifest["min_count"], *sums(*tables)) == FIGURES[name][1:]
 
 
+@pytest.mark.classic
 @pytest.mark.parametrize(
     ("name", "min_support", "min_confidence", "figures"),
     [
