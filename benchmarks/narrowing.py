@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -84,7 +85,7 @@ def _contests(baskets_of: Callable[[str], DataFrame], journey: DataFrame) -> Ite
         "Complete Journey by store",
         partial(_itemsets, journey, min_count=5, max_length=3, by="store_id"),
         "As one segment",
-        partial(_itemsets, journey, min_count=11, max_length=3),
+        partial(_itemsets, journey, min_count=9, max_length=3),
     )
 
 
@@ -123,8 +124,11 @@ def _journey(spark: SparkSession, data: Path, scratch: Path) -> DataFrame:
 
 def _timed(spark: SparkSession, repeats: int, job: Job) -> tuple[float, str]:
     """The time, and the cells for the rows and for it. The run that counts the rows warms up."""
-    n_rows = job().count()
-    seconds = median_time(lambda: use_every_column(job()), repeats, spark.catalog.clearCache)
+    n_rows, forget = job().count(), spark.catalog.clearCache
+    times = [median_time(lambda: use_every_column(job()), 1, forget)]
+    while len(times) < repeats and times[0] < warm.SLOW_SECONDS:
+        times.append(median_time(lambda: use_every_column(job()), 1, forget))
+    seconds = median(times)
     return seconds, f"{n_rows:,} | {seconds:.2f} s"
 
 

@@ -11,7 +11,7 @@ from benchmarks.workloads import Workload
 
 Miner = Callable[[DataFrame, Workload], DataFrame]
 
-_SLOW, _TOO_SLOW_TO_REPEAT = 15, 120  # seconds
+SLOW_SECONDS, _TOO_SLOW_TO_REPEAT = 15, 120
 _WARM_UP_RUNS = 10
 
 
@@ -46,6 +46,6 @@ def measure(miner: Miner, baskets: DataFrame, workload: Workload, repeats: int) 
     forget, digests = baskets.sparkSession.catalog.clearCache, []
     seconds = median_time(lambda: digests.append(digest(miner(baskets, workload))), 1, forget)
     if seconds < _TOO_SLOW_TO_REPEAT:
-        repeats = repeats if seconds < _SLOW else 1
+        repeats = repeats if seconds < SLOW_SECONDS else 1
         seconds = median_time(lambda: use_every_column(miner(baskets, workload)), repeats, forget)
     return Measurement(seconds, digests)

@@ -10,9 +10,9 @@ from sparkarm import runtime
 from sparkarm.failures import explained
 from sparkarm.mining.counting import take_stock
 from sparkarm.mining.evaluation import evaluate
+from sparkarm.mining.given import GivenRules, count_given
 from sparkarm.mining.itemsets import FrequentItemsets
 from sparkarm.mining.packing import pack_baskets
-from sparkarm.mining.recount import GivenRules
 from sparkarm.mining.rules import RuleSource
 from sparkarm.mining.source import require_batch_frame
 from sparkarm.options import BasketOptions, MiningOptions, RuleOptions, reject_unknown, takes
@@ -165,10 +165,9 @@ class Model:
         return self._rules.frame(self.options)
 
     def _given(self, rules: DataFrame | None) -> GivenRules:
-        frame, number = (
-            (self._mined_rules, self.n_rules) if rules is None else (rules, rules.count())
-        )
         measures, vocabulary = self.options.further_measures, self._itemsets.vocabulary
+        frame = self._mined_rules if rules is None else rules
+        number = self.n_rules if rules is None else count_given(rules, vocabulary)
         return GivenRules(frame, number, vocabulary, measures, self.options.num_groups)
 
     def __repr__(self) -> str:

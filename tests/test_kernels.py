@@ -213,6 +213,10 @@ def test_a_part_needs_only_its_parents_entries_for_its_rules(
     assert sorted(found) == [rule[:5] for rule in expected]
     certain = sum(families.census(block).certain_rules.sum() for block in flat(by_part))
     assert certain <= n_confident
+    item_counts = np.bincount(ragged(baskets).values, minlength=N_RANKS)
+    batches = (batch for block in flat(by_part) for batch in families.list_members(block, RANKS))
+    evident = (rules.count_evident_rules(batch, item_counts, limits) for batch in batches)
+    assert sum(evident) <= n_confident
 
 
 @settings(max_examples=200)

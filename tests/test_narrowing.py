@@ -1,6 +1,6 @@
 """Kinds of itemsets, top k, targets and weights, beyond what the combinations show."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pytest
@@ -11,6 +11,7 @@ from sparkarm.mining import counting
 from sparkarm.mining.targets import matching
 from tests.results import counts, sides
 
+NOON = datetime(2024, 1, 2, 12)
 LOG = [["status=500", "db"], ["status=503", "db", "app"], ["status=200", "app"], ["status=404"]] * 2
 
 
@@ -29,6 +30,13 @@ class TestKinds:
         assert counts(model) == {tuple(range(3000)): 2}
         with pytest.raises(sparkarm.TooManyResultsError, match=r"3,000 items.*`max_length`"):
             model.rules  # noqa: B018
+
+    def test_the_countless_rules_of_a_closed_set_are_refused_without_being_counted(self, frame):
+        baskets = frame(2 * [[*range(60)]], "int")
+        model = sparkarm.mine(baskets, min_count=2, kind="closed", max_results=10**13)
+        with pytest.raises(sparkarm.TooManyResultsError, match="10,000,000,000,000 rules"):
+            model.rules  # noqa: B018
+        assert model.with_rules(max_consequent=2).n_rules == 60 + 1770
 
 
 class TestTopK:
@@ -61,6 +69,7 @@ class TestTargets:
             ([1.0, 1.5], ["1.0"], None, [1.0]),
             ([True, False], ["true"], None, [True]),
             ([date(2024, 1, 2), date(2024, 1, 3)], ["2024-01-02"], None, [date(2024, 1, 2)]),
+            ([NOON.astimezone(UTC)], [NOON], None, [NOON.astimezone(UTC)]),
             ([b"\xff", b"a", b"b"], [b"\xff", "a"], None, [b"\xff", b"a"]),
         ],
     )

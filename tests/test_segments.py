@@ -117,10 +117,12 @@ class TestEvaluate:
             model.evaluate(shops(june), by=None)
         model.unpersist()
 
-    def test_items_of_another_type_are_refused(self, frame):
+    def test_items_of_another_type_and_rules_of_another_model_are_refused(self, frame):
         model = sparkarm.mine(frame([["1", "2"]]), min_count=1)
         with pytest.raises(sparkarm.InputError, match="Cast them to array<string>"):
             model.evaluate(frame([[1, 2]], "int"))
+        with pytest.raises(sparkarm.InputError, match="has an item that the model lacks"):
+            model.evaluate(frame([["3"]]), rules=sparkarm.mine(frame([[*"13"]]), min_count=1).rules)
 
 
 class TestSimpson:

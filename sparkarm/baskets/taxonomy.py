@@ -27,10 +27,11 @@ def taxonomy_in(table: Table, options: MiningOptions, origin: Origin) -> Taxonom
             f'"{fields[0].name}" is the column of the products in {table.name}. `levels` needs one '
             "of categories, and `taxonomy_key` names another for the products."
         )
-    if nested := [field for field in fields if not isinstance(field.type, T.AtomicType)]:
+    unfit = T.ArrayType | T.MapType | T.StructType | T.BinaryType
+    if nested := [field for field in fields if isinstance(field.type, unfit)]:
         raise InputError(
             f'The column "{nested[0].name}" of {table.name} is {nested[0].type.simpleString()}. '
-            "A taxonomy has one value in each cell, and may have several rows for a product."
+            "A taxonomy has text or numbers in its cells, and may have several rows for a product."
         )
 
     rows = table.read(positions).where("skipped IS NULL")

@@ -4,6 +4,7 @@ Moving an item from the antecedent to the consequent never raises confidence (Ag
 "Fast Algorithms for Mining Association Rules"), so a consequent that fails is not extended.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -89,6 +90,21 @@ def count_rules(workload: Workload, limits: RuleLimits) -> Iterator[tuple[int, i
     """How many rules are confident and how many stay, a batch at a time, so that one can stop."""
     for _, splits, n_confident in _kept_splits(workload, limits):
         yield n_confident, len(splits.itemset)
+
+
+def count_evident_rules(itemsets: Itemsets, item_counts: Longs, limits: RuleLimits) -> int:
+    """A bound from below, for which nothing is looked up.
+
+    An antecedent that holds the suffix is no commoner than the suffix alone.
+    """
+    offsets, ranks = itemsets.items
+    is_evident = itemsets.freq / item_counts[ranks[offsets[1:] - 1]] >= limits.min_confidence
+    by_length = np.bincount(itemsets.items.lengths[is_evident]).tolist()
+    return sum(
+        n * math.comb(length - 1, size)
+        for length, n in enumerate(by_length)
+        for size in range(1, min(length, limits.max_consequent + 1))
+    )
 
 
 def list_rules(workload: Workload, limits: RuleLimits, code_of_rank: Ints) -> Iterator[Rules]:

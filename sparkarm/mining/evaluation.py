@@ -4,8 +4,9 @@ from pyspark.sql import DataFrame
 
 from sparkarm.errors import InputError, OptionError, TooManyResultsError
 from sparkarm.mining.counting import Stock, count_segments
+from sparkarm.mining.given import GivenRules
 from sparkarm.mining.packing import PackedBaskets
-from sparkarm.mining.recount import GivenRules, compare_with_segments, recount, recount_in_segments
+from sparkarm.mining.recount import compare_with_segments, recount, recount_in_segments
 from sparkarm.options import MiningOptions
 
 

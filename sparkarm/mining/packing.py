@@ -77,6 +77,8 @@ def pack_baskets(
     baskets: DataFrame, options: BasketOptions, taxonomy: Taxonomy | None = None
 ) -> PackedBaskets:
     source = select_source(baskets, options)
+    if taxonomy and source.item_type == T.BinaryType():
+        raise InputError("With a `taxonomy` items become text, but these are binary. Use hex().")
     item_type = T.StringType() if taxonomy else source.item_type
     keys, schema = key_names(source.by), T.StructType().add("block", T.BinaryType())
     for name, field in zip(keys, source.by, strict=True):

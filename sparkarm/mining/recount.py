@@ -6,64 +6,28 @@ The rules are dealt to tasks, and each task gets all baskets.
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from pandas.util import hash_array
 from pyspark.sql import DataFrame
-from pyspark.sql import types as T
 
 from sparkarm import runtime
-from sparkarm.columns import find_field
-from sparkarm.errors import InputError
 from sparkarm.kernels.families import BATCH_ROWS
-from sparkarm.kernels.ragged import Ints, Longs, Ragged
-from sparkarm.kernels.rules import Rules
+from sparkarm.kernels.ragged import Ints, Longs
 from sparkarm.kernels.trie import distinct_rows
 from sparkarm.kernels.vertical import Vertical
 from sparkarm.mining import simpson, tasks
 from sparkarm.mining.counting import Stock
+from sparkarm.mining.given import GivenRules, RankedRules, deal_rules, select_sides
 from sparkarm.mining.groups import count_recounting_groups
 from sparkarm.mining.matching import find_rows
 from sparkarm.mining.parcels import Shelf
-from sparkarm.mining.rule_rows import SIDES, RuleRows
-from sparkarm.mining.segments import Segments, key_names
+from sparkarm.mining.rule_rows import RuleRows
+from sparkarm.mining.segments import Segments
 from sparkarm.mining.sharding import Ranking, whole_baskets
 from sparkarm.mining.vocabulary import Vocabulary
-from sparkarm.sql import column_named
 
 _COUNTS_AT_ONCE = 8 * BATCH_ROWS
-
-
-class GivenRules(NamedTuple):
-    """Rows of a model's rules, with the vocabulary of that model."""
-
-    frame: DataFrame
-    number: int
-    vocabulary: Vocabulary
-    measures: list[str]
-    num_groups: int | None
-
-
-class _Sides(NamedTuple):
-    """As ranks."""
-
-    antecedent: Ragged
-    consequent: Ragged
-
-    def take(self, rows: Longs) -> "_Sides":
-        return _Sides(self.antecedent.take(rows), self.consequent.take(rows))
-
-    @property
-    def itemsets(self) -> Ragged:
-        both = self.antecedent.followed_by(self.consequent)
-        return Ragged.of_pairs(both.row_of_value, both.values, both.n_rows)
-
-    def as_rules(self, vocabulary: Vocabulary, *counts: Longs) -> Rules:
-        left, right = (side.recoded(vocabulary.code_of_rank) for side in self)
-        return Rules(left, right, *counts)
 
 
 def recount(rules: GivenRules, stock: Stock, segments: Segments) -> DataFrame:
@@ -101,17 +65,9 @@ def compare_with_segments(rules: GivenRules, stock: Stock, segments: Segments) -
 def _deliver(rules: GivenRules, stock: Stock, ranking: Ranking) -> DataFrame:
     vocabulary, cores = rules.vocabulary, runtime.count_cores(rules.frame.sparkSession)
     n_groups = rules.num_groups or count_recounting_groups(rules.number, stock.reading, cores)
-    by, item_type = vocabulary.segments.by, T.ArrayType(vocabulary.item_type)
-    wanted = [*by, *(T.StructField(side, item_type) for side in SIDES)]
-    columns = []
-    for field, name in zip(wanted, [*key_names(by), *SIDES], strict=True):
-        found = find_field(rules.frame, field.name, "The DataFrame of `rules`", "rules")
-        if found.dataType.simpleString() != field.dataType.simpleString():
-            raise InputError(f'The column "{found.name}" of `rules` is not that of this model.')
-        columns.append(column_named(found.name).alias(name))
     baskets = whole_baskets(stock.baskets, ranking, n_groups)
-    given = rules.frame.select(*columns)
-    return tasks.send(given, _deal, n_groups, vocabulary, n_groups, to_all=baskets)
+    given = select_sides(rules.frame, vocabulary)
+    return tasks.send(given, deal_rules, n_groups, vocabulary, n_groups, to_all=baskets)
 
 
 def _ranks_with_segments(vocabulary: Vocabulary, segments: Segments, entries: pa.Table) -> Ints:
@@ -120,36 +76,15 @@ def _ranks_with_segments(vocabulary: Vocabulary, segments: Segments, entries: pa
     return np.where(entries["item"].is_null().to_numpy(), marks, vocabulary.ranks_of(entries))
 
 
-def _deal(
-    batches: tasks.Batches, vocabulary: Vocabulary, n_groups: int
-) -> Iterator[tuple[int, _Sides]]:
-    for rules in tasks.large_tables(batches):
-        sides = _Sides(*(_ranked(rules, side, vocabulary) for side in SIDES))
-        left, right = (side.sum_by_row(side.values) for side in sides)
-        groups = hash_array(left << 32 ^ right) % np.uint64(n_groups)
-        for group, rows in tasks.rows_by_group(groups.astype(np.int32)):
-            yield group, sides.take(rows)
-
-
-def _ranked(rules: pa.Table, side: str, vocabulary: Vocabulary) -> Ragged:
-    cells = rules[side].combine_chunks()
-    lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
-    owners = np.arange(len(rules)).repeat(lengths)
-    keys = {name: rules[name].take(owners) for name in vocabulary.segments.keys.column_names}
-    ranks = vocabulary.ranks_of(pa.table(keys | {"item": cells.flatten()}))
-    if not lengths.all() or ranks.min(initial=0) < 0:
-        raise InputError(
-            f"In `rules`, a rule's {side} is empty, or has an item that the model lacks."
-        )
-    return Ragged.of_pairs(owners, ranks, len(rules))
-
-
 def _received(
     batches: tasks.Batches, ranking: Ranking, n_ranks: int
 ) -> Iterator[tuple[Vertical, Shelf]]:
     for _, cells in tasks.received(batches):
         shelf = Shelf()
-        yield Vertical.of(ranking.join(shelf.taking(_Sides, cells), merges=True), n_ranks), shelf
+        yield (
+            Vertical.of(ranking.join(shelf.taking(RankedRules, cells), merges=True), n_ranks),
+            shelf,
+        )
 
 
 def _count(batches: tasks.Batches, ranking: Ranking, rows: RuleRows) -> tasks.Batches:
@@ -163,7 +98,7 @@ def _count(batches: tasks.Batches, ranking: Ranking, rows: RuleRows) -> tasks.Ba
 
 def _counted_apart(
     batches: tasks.Batches, ranking: Ranking, n_ranks: int, n_segments: int
-) -> Iterator[tuple[_Sides, list[Longs]]]:
+) -> Iterator[tuple[RankedRules, list[Longs]]]:
     """Rules and their three counts, with a column for each segment."""
     for vertical, shelf in _received(batches, ranking, n_ranks + n_segments):
         segment_of_row = vertical.rows.values[vertical.rows.offsets[1:] - 1] - np.int32(n_ranks)

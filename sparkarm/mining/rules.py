@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from sparkarm import runtime
 from sparkarm.errors import TooManyResultsError
 from sparkarm.kernels.families import LENGTH_BOUND
-from sparkarm.kernels.rules import RuleLimits, count_rules, list_rules
+from sparkarm.kernels.rules import RuleLimits, count_evident_rules, count_rules, list_rules
 from sparkarm.mining import tasks
 from sparkarm.mining.groups import count_up_to, plan_rule_groups
 from sparkarm.mining.itemsets import FrequentItemsets, fullest_segment
@@ -19,6 +19,8 @@ from sparkarm.mining.rule_rows import RuleRows
 from sparkarm.mining.significance import SCORED, Sieve, Tests, count_discoveries
 from sparkarm.mining.workloads import Assignment, deliver, workloads_in
 from sparkarm.options import MiningOptions
+
+_MOST_RULES = 1 << 62
 
 
 class RuleCounts(NamedTuple):
@@ -53,10 +55,11 @@ class RuleSource:
 
     def count(self, options: MiningOptions) -> RuleCounts:
         """Before `min_lift` and `alpha`. More than `max_results` confident rules is an error."""
-        limits, cap, assignment = _limits(options), options.max_results, self._assignment(options)
+        limits, assignment = _limits(options), self._assignment(options)
+        cap = min(options.max_results, _MOST_RULES)
 
         def attempt(group_cap: int) -> tuple[list[int], int]:
-            schema, arguments = "confident long, kept long", (assignment, limits, group_cap)
+            schema, arguments = "confident long, kept long", (assignment, limits, group_cap, cap)
             rows = tasks.run(self._parcels, _count_rules, schema, *arguments).collect()
             return [row.confident for row in rows], sum(row.kept for row in rows)
 
@@ -107,7 +110,7 @@ class RuleSource:
         tests, alpha = self.tests(options), options.alpha
         if options.correction != "bh":
             return Sieve.of(tests, alpha, 1)
-        most = max(1, min(self._most_possible(options), options.max_results, 2**62))
+        most = max(1, min(self._most_possible(options), options.max_results, _MOST_RULES))
         scored = self._listed(options, Sieve.of(tests, alpha, most))
         return Sieve.of(tests, alpha, count_discoveries(scored, alpha, len(tests.row_of_segment)))
 
@@ -127,12 +130,20 @@ def _limits(options: MiningOptions) -> RuleLimits:
 
 
 def _count_rules(
-    batches: tasks.Batches, assignment: Assignment, limits: RuleLimits, cap: int
+    batches: tasks.Batches, assignment: Assignment, limits: RuleLimits, cap: int, max_results: int
 ) -> tasks.Batches:
-    n_confident = n_kept = 0
+    """Stops beyond `cap` rules of its own, or once all tasks together must pass `max_results`."""
+    scope, n_confident, n_kept = assignment.scope, 0, 0
     for workload in workloads_in(batches, assignment):
-        for confident, kept in count_rules(workload, limits):
-            n_confident, n_kept = n_confident + confident, n_kept + kept
+        n_evident = 0
+        for itemsets in workload.batches:
+            if not scope.has_targets:
+                n_evident += count_evident_rules(itemsets, scope.vocabulary.counts, limits)
+            if n_evident > max_results:
+                n_confident = max_results + 1
+            counts = count_rules(workload._replace(batches=[itemsets]), limits)
+            while n_confident <= cap and (count := next(counts, None)):
+                n_confident, n_kept = n_confident + count[0], n_kept + count[1]
             if n_confident > cap:
                 break
     yield pa.RecordBatch.from_pydict({"confident": [n_confident], "kept": [n_kept]})

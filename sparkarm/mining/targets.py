@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -120,6 +121,8 @@ def _spelled(literals: Values, item_type: pa.DataType) -> pa.Array:
     """As the items would be. So the text of a flag can name a number, and a number its text."""
 
     def spell(literal: Any) -> Any:
+        if isinstance(literal, datetime) and getattr(item_type, "tz", None):
+            literal = datetime.astimezone(literal)  # without a zone it is local, as in PySpark
         with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
             return _as_text(pa.array([literal]).cast(item_type))[0].as_py()
         return str(literal)
