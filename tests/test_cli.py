@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from sparkarm.cli.app import app
 from sparkarm.cli.settings import gather_settings
 from tests.results import rows, words
+from tests.test_segments import STONES
 
 pytestmark = [pytest.mark.classic, pytest.mark.usefixtures("spark")]
 
@@ -106,6 +107,26 @@ def test_no_rule_is_a_hint_and_no_error(file):
     assert "No item stands in at least 9 of the 4 baskets. Lower --min-support" in run.stdout
 
 
+def test_narrowing_options_come_from_a_file_and_their_columns_are_kept(file):
+    lines = (f"{size},{treatment},{outcome},{n}\n" for size, (treatment, outcome), n in STONES)
+    cases = file("stones.csv", "size,treatment,outcome,cases\n" + "".join(lines))
+    job = """
+        layout = "attributes"
+        weight = "cases"
+        simpson = "size = 'small' AS is_small"
+        consequent_like = ["outcome=c*"]
+        exclude = ["size=small", "size=large"]
+        top_k = 2
+        alpha = 1
+        n_tests = 1
+    """
+    printed = words(mine(cases, "--config", file("job.toml", job)).stdout)
+    assert "Baskets 700 weighted by cases Itemsets 2 top_k 2, min_count 273" in printed
+    assert "Rules that reverse within is_small: 2" in printed
+    assert "{treatment=keyhole} {outcome=cured} 289 1.028 0.9769 0 2" in printed
+    assert "correction allows for: 1." in printed
+
+
 @pytest.mark.parametrize(
     ("arguments", "exit_code", "message"),
     [
@@ -117,6 +138,8 @@ def test_no_rule_is_a_hint_and_no_error(file):
         ("--config nothing.toml", 2, "Cannot read nothing.toml"),
         ("HERE/nothing.csv --min-count 1", 3, "There is no file"),
         ("HERE/sales.csv --min-count 1 --basket te --item milk", 3, "Did you mean --basket tea?"),
+        ("HERE/sales.csv --min-count 1 --item-separator ; --by te", 3, "Did you mean --by tea?"),
+        ("HERE/sales.csv --min-count 1 --consequent Tea", 3, '--consequent "Tea" matches no item'),
         ("HERE/sales.csv --min-count 1 --min-baskets 5 --output HERE/out", 4, "has 4 baskets"),
         ("HERE/sales.csv --min-count 1 --max-results 2 --output HERE/out", 5, "--max-length"),
         ("HERE/sales.csv --min-count 1 --overwrite --output HERE", 6, "holds the input"),

@@ -179,6 +179,15 @@ def test_weights_of_any_size_are_counted_exactly(baskets, dice):
     assert vertical.count_each(ragged(asked)).tolist() == [expected[items] for items in asked]
 
 
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_closed_sets_among_relatives_are_found_without_trying_every_subset(kind):
+    ranks = np.arange(93, dtype=np.int32)  # three categories of 30 products each
+    kinship = Kinship(ranks, ragged([[rank % 3] * (rank > 2) for rank in range(93)]))
+    blocks = flat(grow(2 * [ranks.tolist()], 2, 94, 93 * [[0]], kind, kinship))
+    lengths = sorted(len(items) for items, _ in members(blocks, ranks))
+    assert lengths == [3, 32, 32, 32, 61, 61, 61, 90]
+
+
 def test_a_wide_vocabulary_with_few_baskets_for_each_item():
     dice = np.random.default_rng(0)
     baskets = [sorted({*(dice.random(6) ** 3 * 900).astype(int).tolist()}) for _ in range(2000)]

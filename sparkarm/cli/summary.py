@@ -10,11 +10,12 @@ from sparkarm.cli import display
 from sparkarm.io.export import ordering, readable
 from sparkarm.io.source import without_password
 from sparkarm.model import Model
-from sparkarm.options import MEASURES, OutputOptions
+from sparkarm.options import MEASURES, MiningOptions, OutputOptions
 
 _SIDES = ["antecedent", "consequent"]
 _FOR_ITEMSETS = ("kind", "top_k", "min_support", "max_length", "min_count")
 _FOR_RULES = ("min_confidence", "min_lift", "max_consequent", "non_redundant", "across", "alpha")
+_MOST_PRINTED = 2**31 - 1  # that Spark takes as a limit
 
 
 class Excerpt(NamedTuple):
@@ -31,10 +32,8 @@ def excerpts_of(model: Model, wanted: OutputOptions) -> list[Excerpt]:
     figures = [*MEASURES, *model.options.further_measures]
     excerpts = [_first(f"Top rules by {wanted.sort_by}", model.rules, figures, wanted)]
     if model.options.simpson:
-        reversing = model.rules.where("reverses")
-        title = (
-            f"Rules that reverse within {', '.join(model.options.simpson)}: {reversing.count():,}"
-        )
+        reversing, segments = model.rules.where("reverses"), ", ".join(model.options.simpson)
+        title = f"Rules that reverse within {segments}: {reversing.count():,}"
         figures = ["freq", "lift", "adjusted_lift", "n_agreeing", "n_reversed"]
         excerpts.append(_first(title, reversing, figures, wanted))
     return excerpts
@@ -59,11 +58,14 @@ def print_summary(
         ("Rules", model.n_rules, in_force(_FOR_RULES)),
     )
     for excerpt in excerpts:
-        display.print_table(*excerpt) if excerpt.rows else display.print_note(excerpt.title)
+        if excerpt.rows:
+            display.print_table(*excerpt)
+        else:
+            display.print_note(excerpt.title)
     if model.n_rules == 0:
         display.print_note(model.hint or _no_rule(model))
     if options.correction != "none" and (n_tests := model.n_tests):
-        display.print_note(_tests(model, n_tests))
+        display.print_note(_tests(options, n_tests))
     display.print_input_notes(model.edges, model.case_variants)
     if wanted.output:
         tables = "_itemsets, _rules and _manifest" * (wanted.output_format == "table")
@@ -72,7 +74,7 @@ def print_summary(
 
 def _first(title: str, rules: DataFrame, figures: list[str], wanted: OutputOptions) -> Excerpt:
     texts = [*rules.columns[: rules.columns.index(_SIDES[0])], *_SIDES]
-    first = rules.orderBy(*ordering(rules, wanted.sort_by)).limit(min(wanted.top, 1 << 30))
+    first = rules.orderBy(*ordering(rules, wanted.sort_by)).limit(min(wanted.top, _MOST_PRINTED))
     rows = [
         [_cell(rule[name], name in figures) for name in texts + figures]
         for rule in readable(first).collect()
@@ -88,17 +90,16 @@ def _cell(value: object, is_figure: bool) -> str:
 
 def _no_rule(model: Model) -> str:
     advice = "No rule passes the thresholds. Lower `min_confidence`, `min_lift` or `min_support`."
-    return advice + " It may be that none is significant at this `alpha`." * bool(
-        model.options.alpha
-    )
+    return f"{advice} Or none is significant at this `alpha`." if model.options.alpha else advice
 
 
-def _tests(model: Model, n_tests: dict[int, int]) -> str:
-    numbers = [f"{n:,}" if n < 10**9 else f"{Decimal(n):.2e}" for n in n_tests.values()]
-    by_length = (
-        f"{n} for rules of {length} items" for length, n in zip(n_tests, numbers, strict=True)
-    )
-    how_many = numbers[0] if model.options.n_tests else "; ".join(by_length)
-    at_most = " of a segment, at most" * bool(model.options.by and not model.options.n_tests)
-    correction = model.options.correction or "bonferroni"
-    return f"Tests that the {correction} correction allows for{at_most}: {how_many}."
+def _tests(options: MiningOptions, n_tests: dict[int, int]) -> str:
+    opening = f"Tests that the {options.correction or 'bonferroni'} correction allows for"
+    if options.n_tests:
+        return f"{opening}: {_large(options.n_tests)}."
+    by_length = (f"{_large(n)} for rules of {length} items" for length, n in n_tests.items())
+    return f"{opening}{' in a segment, at most' if options.by else ''}: {'; '.join(by_length)}."
+
+
+def _large(number: int) -> str:
+    return f"{number:,}" if number < 10**9 else f"{Decimal(number):.2e}"

@@ -120,7 +120,7 @@ def _grow(
         if is_fruitful and 0 < depth <= 3:
             is_listed, is_fruitful = claim(share, search.required, depth)
         if vertical is not None and is_fruitful and depth:
-            is_fruitful = not is_barren(vertical, kinship, search, depth, limits)
+            is_fruitful = not is_barren(vertical, kinship, forest.items, search, depth, limits)
         if not is_fruitful:
             level.next += 1
             continue

@@ -19,27 +19,41 @@ _SPARSE_ROWS = 4  # in a word of a cover
 
 
 class _Candidate(NamedTuple):
-    """An itemset whose baskets are those of `required`."""
+    """An itemset whose baskets are those of `required`, and the extensions to look for."""
 
     required: Ints
     optional: Ints
     above: int  # the search itself finds the extensions up to this rank
+    company: Ints  # an extension is related to none of these
 
 
 @step
 def is_barren(
-    vertical: Vertical, kinship: Kinship | None, search: Search, depth: int, limits: Limits
+    vertical: Vertical,
+    kinship: Kinship | None,
+    items: Records,
+    search: Search,
+    depth: int,
+    limits: Limits,
 ) -> bool:
     """Whether neither the current itemset nor any that grows from it is of the wanted kind."""
-    level = search.levels[depth]
+    level, required = search.levels[depth], search.required[:depth]
     if limits.kind == GENERATORS:
-        return not _is_generator(vertical, search.required[:depth])
-    above = search.required[depth - 1] if kinship is None else -1
-    candidate = _Candidate(search.required[:depth], search.optional[: level.n_optional], above)
+        return not _is_generator(vertical, required)
+    optional, n_tail = search.optional[: level.n_optional], level.next - level.first
+    passed = items[level.next].rank
+    # Among relatives the search takes no perfect extensions, so it finds none by itself.
+    candidate = _Candidate(required, optional, passed if kinship is None else -1, required)
     level.is_open = _has_extension(vertical, kinship, candidate, 0, search.tried)
-    # Every set of the greatest length counts. And an extension may have relatives further down.
-    may_fill_up = depth + level.n_optional + level.next - level.first >= limits.max_length
-    return level.is_open != 0 and not may_fill_up and kinship is None
+    if not level.is_open or depth + level.n_optional + n_tail >= limits.max_length:
+        return False  # every set of the greatest length counts
+    if kinship is None:
+        return True
+    # The extension has to fit with every item that may yet follow.
+    for position in range(n_tail):
+        search.required[depth + position] = items[level.first + position].rank
+    candidate = _Candidate(required, optional, passed, search.required[: depth + n_tail])
+    return _has_extension(vertical, kinship, candidate, 0, search.tried)
 
 
 @step
@@ -79,6 +93,7 @@ def listed_freq(
         search.required[: depth + n_tail],
         search.optional[: below.n_optional],
         search.required[depth - 1] if min_count == frequent_count else -1,
+        search.required[:depth],
     )
     cover = cover_of(vertical, candidate.required)
     if freq > frequent_count and freq < _SPARSE_ROWS * (cover.stop - cover.start):
@@ -111,7 +126,7 @@ def _has_extension(
                 if rank > candidate.above and tried[np.uint32(rank)] != mark:
                     tried[np.uint32(rank)] = mark
                     if is_within(vertical, cover, of_item(vertical, rank), slack):  # noqa: SIM102
-                        if not has_relative(kinship, candidate.required, rank):
+                        if not has_relative(kinship, candidate.company, rank):
                             return True
             weight, word = weight + vertical.weights[index], word & (word - 1)
             if weight > slack:
@@ -145,7 +160,7 @@ def _has_frequent_extension(
     is_found = False
     for rank in seen[:n_seen]:
         if tally[np.uint32(rank)] >= min_count and not is_found:
-            is_found = not has_relative(kinship, candidate.required, rank)
+            is_found = not has_relative(kinship, candidate.company, rank)
         tally[np.uint32(rank)] = 0
     return is_found
 

@@ -32,8 +32,6 @@ class GivenRules(NamedTuple):
 
 
 class RankedRules(NamedTuple):
-    """As ranks."""
-
     antecedent: Ragged
     consequent: Ragged
 

@@ -81,10 +81,8 @@ def _received(
 ) -> Iterator[tuple[Vertical, Shelf]]:
     for _, cells in tasks.received(batches):
         shelf = Shelf()
-        yield (
-            Vertical.of(ranking.join(shelf.taking(RankedRules, cells), merges=True), n_ranks),
-            shelf,
-        )
+        baskets = ranking.join(shelf.taking(RankedRules, cells), merges=True)
+        yield Vertical.of(baskets, n_ranks), shelf
 
 
 def _count(batches: tasks.Batches, ranking: Ranking, rows: RuleRows) -> tasks.Batches:
@@ -114,14 +112,11 @@ def _counted_apart(
 
 
 def _spread(batches: tasks.Batches, ranking: Ranking, rows: RuleRows) -> tasks.Batches:
-    for sides, counts in _counted_apart(
-        batches, ranking, len(rows.vocabulary), rows.segments.number
-    ):
-        rules, segments = np.indices(counts[0].shape).reshape(2, -1)
-        flat = (count.ravel() for count in counts)
-        yield rows.batch(
-            sides.take(rules).as_rules(rows.vocabulary, *flat), segments.astype(np.int32)
-        )
+    vocabulary, n_segments = rows.vocabulary, rows.segments.number
+    for sides, counts in _counted_apart(batches, ranking, len(vocabulary), n_segments):
+        places, segments = np.indices(counts[0].shape).reshape(2, -1)
+        rules = sides.take(places).as_rules(vocabulary, *(count.ravel() for count in counts))
+        yield rows.batch(rules, segments.astype(np.int32))
 
 
 def _compare(

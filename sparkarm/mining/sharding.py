@@ -61,12 +61,13 @@ def shard_baskets(baskets: PackedBaskets, scope: Scope, groups: Groups) -> DataF
     ranking, kind = Ranking.of(scope.vocabulary), scope.limits.kind
     # Whether an itemset is a generator depends on baskets that lack its suffix.
     if kind == GENERATORS or are_cheap_to_copy(ranking.reading, groups.number):
-        return tasks.send_to_all(whole_baskets(baskets, ranking, groups.number), groups.number)
+        cells = whole_baskets(baskets, ranking, groups.number)
+        return tasks.send_to_all(cells, "block", groups.number)
     return tasks.send(baskets.blocks, _cut, groups.number, ranking, groups, kind != ALL)
 
 
 def whole_baskets(baskets: PackedBaskets, ranking: Ranking, n_copies: int) -> DataFrame:
-    """Cells of all baskets. Large input is ranked and merged once, before it is copied."""
+    """All baskets, in the column `block`. Large input is ranked and merged once, before it is copied."""
     cells = baskets.blocks
     if not are_cheap_to_copy(ranking.reading, n_copies):
         cells = tasks.run(cells, _merge, "block binary", ranking)

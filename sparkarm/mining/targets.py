@@ -62,10 +62,8 @@ def require_matches(
         rows = tasks.run(stock.baskets.frame.select("item"), _met, "place long", demands)
         unmet = sorted({*unmet} - {row.place for row in rows.distinct().collect()})
     if unmet:
-        option, value = [(each.option, value) for each in demands for value in each.values][
-            unmet[0]
-        ]
-        raise InputError(_no_match(option, value, vocabulary, taxonomy))
+        asked = [(demand.option, value) for demand in demands for value in demand.values]
+        raise InputError(_no_match(*asked[unmet[0]], vocabulary, taxonomy))
 
 
 def _unmet(demands: list[_Demand], items: pa.Array) -> list[int]:

@@ -81,13 +81,13 @@ def send(
     return addressed.repartition(n_groups, F.expr(f"{_keys_sql(n_groups)}[`group`]"))
 
 
-def send_to_all(cells: DataFrame, n_groups: int) -> DataFrame:
+def send_to_all(frame: DataFrame, column: str, n_groups: int) -> DataFrame:
     """As `send`, but each group gets every cell of a packed column, and no Python runs.
 
     The frame must have a row, or no group runs.
     """
-    copies = cells.toDF("parcel").selectExpr(
-        f"posexplode({_keys_sql(n_groups)}) AS (`group`, key)", "parcel"
+    copies = frame.selectExpr(
+        f"posexplode({_keys_sql(n_groups)}) AS (`group`, key)", f"{column} AS parcel"
     )
     return copies.repartition(n_groups, "key")
 

@@ -50,15 +50,14 @@ class _Question(NamedTuple):
 
 def deliver(itemsets: FrequentItemsets, groups: RuleGroups, caches: runtime.Caches) -> DataFrame:
     """The parcels, with a partition for each group."""
-    families = itemsets.families
     if not itemsets.scope.holds_all_subsets:
         baskets = whole_baskets(itemsets.baskets, Ranking.of(itemsets.vocabulary), groups.number)
         if groups.n_parts == 1:
-            return tasks.send_to_all(families.union(baskets), groups.number)
-        return tasks.send(families, _deal, groups.number, groups.number, to_all=baskets)
+            return tasks.send_to_all(itemsets.families.union(baskets), "families", groups.number)
+        return tasks.send(itemsets.families, _deal, groups.number, groups.number, to_all=baskets)
     if groups.n_parts == 1:
-        return tasks.send_to_all(families, groups.number)
-    asked = tasks.send(families, _ask_for_parents, groups.n_parts, groups)
+        return tasks.send_to_all(itemsets.grown, "families", groups.number)
+    asked = tasks.send(itemsets.families, _ask_for_parents, groups.n_parts, groups)
     return caches.add(tasks.send(asked, _answer_with_entries, groups.number, groups))
 
 
