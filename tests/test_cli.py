@@ -138,7 +138,7 @@ def test_narrowing_options_come_from_a_file_and_their_columns_are_kept(file):
         ("--config nothing.toml", 2, "Cannot read nothing.toml"),
         ("HERE/nothing.csv --min-count 1", 3, "There is no file"),
         ("HERE/sales.csv --min-count 1 --basket te --item milk", 3, "Did you mean --basket tea?"),
-        ("HERE/sales.csv --min-count 1 --item-separator ; --by te", 3, "Did you mean --by tea?"),
+        ("HERE/sales.csv --min-count 1 --by shop", 3, "Name one with --by"),
         ("HERE/sales.csv --min-count 1 --consequent Tea", 3, '--consequent "Tea" matches no item'),
         ("HERE/sales.csv --min-count 1 --min-baskets 5 --output HERE/out", 4, "has 4 baskets"),
         ("HERE/sales.csv --min-count 1 --max-results 2 --output HERE/out", 5, "--max-length"),

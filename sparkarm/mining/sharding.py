@@ -67,7 +67,7 @@ def shard_baskets(baskets: PackedBaskets, scope: Scope, groups: Groups) -> DataF
 
 
 def whole_baskets(baskets: PackedBaskets, ranking: Ranking, n_copies: int) -> DataFrame:
-    """All baskets, in the column `block`. Large input is ranked and merged once, before it is copied."""
+    """All baskets, as `block`. Large input is ranked and merged once, before it is copied."""
     cells = baskets.blocks
     if not are_cheap_to_copy(ranking.reading, n_copies):
         cells = tasks.run(cells, _merge, "block binary", ranking)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import types as T
@@ -88,7 +89,7 @@ class Vocabulary:
         spellings = {"": self.items} | ({} if self.labels is None else {"_labels": self.labels})
         return {
             name + suffix: pa.ListArray.from_arrays(
-                codes.offsets.astype("int32"), pc.take(values, codes.values, boundscheck=False)
+                codes.offsets.astype(np.int32), pc.take(values, codes.values, boundscheck=False)
             )
             for suffix, values in spellings.items()
             for name, codes in itemsets.items()
@@ -96,4 +97,6 @@ class Vocabulary:
 
     def segments_of(self, itemsets: Ragged) -> Ints:
         """From codes."""
+        if self.segments.number == 1:
+            return np.zeros(itemsets.n_rows, np.int32)
         return self.segment_of_code[itemsets.first_values]
