@@ -26,7 +26,7 @@ test-connect: setup
 
 test-oldest: setup .venv/oldest/installed
 	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest \
-		$(foreach slow,cli cluster docs output processes profile reference saved_again,--ignore tests/test_$(slow).py)
+		$(foreach slow,cli cluster docs kernels output processes profile reference saved_again,--ignore tests/test_$(slow).py)
 
 lint: setup
 	.venv/bin/ruff check
