@@ -1,4 +1,4 @@
-"""The library's door to the mining pipeline."""
+"""The library's doors to the mining pipeline."""
 
 import warnings
 from typing import Any
@@ -11,11 +11,14 @@ from sparkarm.columns import find_field
 from sparkarm.errors import EmptyResultWarning
 from sparkarm.failures import explained
 from sparkarm.io.read import open_lookup
-from sparkarm.mining.itemsets import ItemFacts, mine_itemsets
+from sparkarm.mining.itemsets import mine_itemsets
+from sparkarm.mining.labels import ItemFacts
 from sparkarm.mining.rules import RuleSource
+from sparkarm.mining.sequences.patterns import mine_patterns
 from sparkarm.mining.source import require_batch_frame
 from sparkarm.model import Model
-from sparkarm.options import MiningOptions, takes
+from sparkarm.options import MiningOptions, SequenceOptions, takes
+from sparkarm.sequence_model import SequenceModel
 
 
 @takes(MiningOptions)
@@ -36,6 +39,26 @@ def mine(baskets: DataFrame, **options: Any) -> Model:
         )
     model = Model(itemsets, RuleSource(itemsets, checked.num_groups), checked, origin.edges)
     if model.n_itemsets == 0:
+        warnings.warn(str(model.hint), EmptyResultWarning, stacklevel=2)
+    return model
+
+
+@takes(SequenceOptions)
+def mine_sequences(sequences: DataFrame, **options: Any) -> SequenceModel:
+    """Find the frequent patterns of a DataFrame with one row per sequence, and what follows them.
+
+    The column `sequence` is an array of items, or of steps that are arrays of items. A sequence
+    counts once, however often it repeats a pattern. Give `min_support`, `min_count` or both.
+    """
+    checked = SequenceOptions.parse(options)
+    require_batch_frame(sequences, "mine_sequences")
+    with explained():
+        name = checked.items_column or "sequence"
+        column = find_field(sequences, name, "The DataFrame", "items_column")
+        origin = Origin.of(column)
+        facts = ItemFacts(None, origin.names(sequences.sparkSession), origin.keeps_case)
+        model = SequenceModel(mine_patterns(sequences, column, checked, facts), checked)
+    if model.n_patterns == 0:
         warnings.warn(str(model.hint), EmptyResultWarning, stacklevel=2)
     return model
 

@@ -48,7 +48,11 @@ class OutputError(SparkArmError):
 
 
 class EmptyResultWarning(UserWarning):
-    """No itemset is frequent."""
+    """No itemset or pattern is frequent."""
+
+
+class UnparsedWarning(UserWarning):
+    """A few lines of a log, or a few times, could not be read."""
 
 
 def shown(text: object) -> str:

@@ -9,11 +9,11 @@ def nulls_first(row):
 
 def rows(frame):
     """All rows, sorted, with arrays as tuples."""
-    plain = (
-        tuple(tuple(cell) if isinstance(cell, list) else cell for cell in row)
-        for row in frame.collect()
-    )
-    return sorted(plain, key=nulls_first)
+    return sorted((as_tuples(list(row)) for row in frame.collect()), key=nulls_first)
+
+
+def as_tuples(cell):
+    return tuple(map(as_tuples, cell)) if isinstance(cell, list) else cell
 
 
 def baskets_of(frame):

@@ -27,7 +27,7 @@ def out(tmp_path):
 
 def result_folder(spark, path, overwrite=True, allow_empty=True):
     options = OutputOptions(output=path, overwrite=overwrite, allow_empty=allow_empty)
-    return ResultFolder(spark, options)
+    return ResultFolder(spark, options, "itemsets")
 
 
 class Table:

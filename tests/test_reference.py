@@ -45,6 +45,7 @@ FIGURES = {
     "plants_latin1.data.gz": (34781,),
     "python_list_cell.csv": (11,),
     "semicolon_true_false.csv": (10,),
+    "BGL_2k.log_structured.csv": (2000,),
 }
 
 
@@ -84,6 +85,32 @@ def test_other_thresholds(spark, data, name, min_support, min_confidence, figure
     assert model.with_rules(max_consequent=1).n_rules == figures[-1]
     assert model.with_rules(min_confidence=0.9).n_rules == (figures[-2] if min_support < 0.4 else 0)
     model.unpersist()
+
+
+@pytest.mark.classic
+@pytest.mark.parametrize(
+    ("name", "figures"),
+    [("BMS1_gazelle_spmf.dat.gz", (3991, 489206)), ("FIFA.dat.gz", (10219, 39509231))],
+)
+def test_the_documented_command_for_sequences(spark, data, command, tmp_path, name, figures):
+    words = (word.replace("data/", f"{data}/") for word in COMMANDS[name])
+    assert command(*words, "--top", 0, "--output", tmp_path).exit_code == 0
+    patterns = spark.read.parquet(str(tmp_path / "patterns"))
+    assert patterns.selectExpr("count(*)", "sum(freq)").first() == figures
+
+
+@pytest.mark.classic
+def test_the_contiguous_paths_of_fifa(spark, data):
+    clicks = sparkarm.read_sequences(spark, data / "events/FIFA.dat.gz")
+    model = sparkarm.mine_sequences(clicks, min_support=0.01, max_gap=1, max_length=3)
+    by_length = model.patterns.selectExpr("size(sequence) AS length").groupBy("length").count()
+    assert rows(by_length) == [(1, 398), (2, 358), (3, 60)]
+
+
+def test_the_visits_of_the_access_log(spark, data):
+    visits = sparkarm.sessionize(sparkarm.read_events(spark, data / "events/access.log.gz"))
+    figures = visits.selectExpr("sum(n_events)", "count(DISTINCT client)", "count(*)")
+    assert figures.first() == (10000, 1753, 3052)
 
 
 def test_wekas_run_on_the_supermarket(spark, data):

@@ -36,7 +36,7 @@ def attribute_items(roles: Roles, options: LayoutOptions) -> RowItems:
             marks[at] = options.decimal or numbers.find_decimal_mark(table, at, values)
             quantities[at] = Quantity.in_text(f"c{at}", marks[at])
     for at, field in fields.items():
-        if isinstance(field.type, T.NumericType):
+        if isinstance(field.type, T.NumericType) and edges.get(at, not field.is_category):
             quantities[at] = Quantity(_double(at, field))
     unknown = {at: quantity for at, quantity in quantities.items() if at not in edges}
     edges |= find_edges(table, unknown, options)

@@ -1,6 +1,8 @@
 """Dates as people write them."""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from sparkarm.baskets.numbers import is_missing, present
 from sparkarm.baskets.table import Table
@@ -24,6 +26,13 @@ _REWRITES = {
 }
 
 
+class Parsers(NamedTuple):
+    """SQL for the timestamp in some text, or null. Text without a zone is in the session's."""
+
+    iso: Callable[[str], str] = "try_cast({} AS timestamp)".format
+    by_pattern: Callable[[str, str], str] = "try_to_timestamp({}, '{}')".format
+
+
 def are_dates(values: list[str]) -> bool:
     values = present(values)
     n_dates = sum(bool(_spelling(value)) for value in values)
@@ -32,26 +41,31 @@ def are_dates(values: list[str]) -> bool:
 
 def as_date(table: Table, at: int, values: list[str], day_first: bool | None) -> str:
     """SQL for the timestamp in a column: null where it is missing, and an error for the rest."""
-    text, column = f"c{at}", table.fields[at].name
-    readings = [
-        f"if({text} RLIKE {literal(f'^{ISO.pattern}$')}, try_cast({text} AS timestamp), NULL)"
-    ]
-    if other := next((v for v in values if _spelling(v) not in (None, ISO)), None):
-        plain = text
-        for pattern, replacement in _REWRITES.items():
-            plain = f"regexp_replace({plain}, {literal(pattern)}, {literal(replacement)})"
-        date = _date_pattern(table, at, other, day_first)
-        on_12_hours, on_24 = f"'{date} h:mm[:ss] a'", f"'{date}[ H:mm[:ss[ SSSSSS]]]'"
-        readings.append(
-            f"if(lower(right({text}, 1)) = 'm', try_to_timestamp({plain}, {on_12_hours}), "
-            f"try_to_timestamp({plain}, {on_24}))"
-        )
+    text = f"c{at}"
     error = input_error(
-        f'The column "{column}" is used as a date, but holds',
+        f'The column "{table.fields[at].name}" is used as a date, but holds',
         text,
         "Write all its dates in one way, such as 2024-12-31.",
     )
-    return f"coalesce({', '.join(readings)}, if({is_missing(text)}, NULL, {error}))"
+    date = date_or_null(table, at, text, values, day_first, Parsers())
+    return f"coalesce({date}, if({is_missing(text)}, NULL, {error}))"
+
+
+def date_or_null(
+    table: Table, at: int, text: str, values: list[str], day_first: bool | None, parsers: Parsers
+) -> str:
+    """SQL for the timestamp in `text`, which is the column that begins with these `values`."""
+    iso = f"if({text} RLIKE {literal(f'^{ISO.pattern}$')}, {parsers.iso(text)}, NULL)"
+    other = next((value for value in values if _spelling(value) not in (None, ISO)), None)
+    if other is None:
+        return iso
+    plain = text
+    for pattern, replacement in _REWRITES.items():
+        plain = f"regexp_replace({plain}, {literal(pattern)}, {literal(replacement)})"
+    date = _date_pattern(table, at, other, day_first)
+    on_12_hours = parsers.by_pattern(plain, f"{date} h:mm[:ss] a")
+    on_24 = parsers.by_pattern(plain, f"{date}[ H:mm[:ss[ SSSSSS]]]")
+    return f"coalesce({iso}, if(lower(right({text}, 1)) = 'm', {on_12_hours}, {on_24}))"
 
 
 def _spelling(value: str) -> re.Pattern[str] | None:

@@ -1,12 +1,14 @@
-"""Tables with fewer rows or more columns than their source."""
+"""Tables with fewer rows, or other columns, than their source."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame
+from pyspark.sql import types as T
 
 from sparkarm.baskets.frame_table import FrameTable, answered, first_cells
-from sparkarm.baskets.table import Field, Gather, Reason, Table
+from sparkarm.baskets.numbers import is_missing
+from sparkarm.baskets.table import Field, Gather, Reason, Table, unparsed
 from sparkarm.baskets.text import trimmed
 from sparkarm.sql import literal
 
@@ -19,22 +21,31 @@ class Formula(NamedTuple):
 
 
 def filtered(table: Table, condition: Formula) -> Table:
+    return _filtered_at_source(table, condition) or _Filtered(table, condition)
+
+
+def _filtered_at_source(table: Table, condition: Formula) -> Table | None:
     if isinstance(table, FrameTable) and not table.tidies:
         return table.reading_only(condition.sql)
-    return _Filtered(table, condition)
+    if isinstance(table, Timed) and not (table.instant and table.time_at in condition.inputs):
+        source = _filtered_at_source(table.source, condition)
+        return source and Timed(source, table.time_at, table.instant, table.time_zone)
+    return None
 
 
 class _Derived(Table):
     def __init__(self, source: Table) -> None:
-        self._source = source
+        self.source = source
         self.name, self.fields, self.is_file = source.name, source.fields, source.is_file
         self.tidies, self.usual_layout = source.tidies, source.usual_layout
+        self.may_not_parse = source.may_not_parse
+        self.time_at, self.time_zone = source.time_at, source.time_zone
 
     def sample(self, positions: Sequence[int]) -> list[list[str]]:
-        return self._source.sample(positions)
+        return self.source.sample(positions)
 
     def count_unread(self, n_read: int) -> int:
-        return self._source.count_unread(n_read)
+        return self.source.count_unread(n_read)
 
 
 class _Filtered(_Derived):
@@ -43,9 +54,36 @@ class _Filtered(_Derived):
         self._condition = condition
 
     def read(self, positions: Iterable[int], gather: Gather | None = None) -> DataFrame:
-        rows = self._source.read(self._condition.inputs.union(positions), gather)
+        rows = self.source.read(self._condition.inputs.union(positions), gather)
         reason = f"coalesce(skipped, if({self._condition.sql}, NULL, {literal(Reason.WHERE)}))"
         return rows.selectExpr(f"{reason} AS skipped", *rows.columns[1:])
+
+
+class Timed(_Derived):
+    """A table whose column of times holds timestamps. A row whose time is unreadable is skipped."""
+
+    time_at: int
+
+    def __init__(self, source: Table, at: int, instant: str | None, zone: str) -> None:
+        super().__init__(source)
+        self.time_at, self.instant, self.time_zone = at, instant, zone
+        self.fields = list(source.fields)
+        self.fields[at] = source.fields[at]._replace(type=T.TimestampType())
+        self._may_fail = isinstance(source.fields[at].type, T.StringType | T.NumericType)
+        self.may_not_parse |= self._may_fail
+
+    def read(self, positions: Iterable[int], gather: Gather | None = None) -> DataFrame:
+        if self.instant is None:
+            return self.source.read(positions, gather)
+        rows, time = self.source.read({*positions, self.time_at}, gather), f"c{self.time_at}"
+        reason, text = "skipped", f"string({time})"
+        if self._may_fail:
+            failure = f"concat({literal(unparsed(''))}, {text})"
+            has_failed = f"instant IS NULL AND NOT {is_missing(text)}"
+            reason = f"coalesce(skipped, if({has_failed}, {failure}, NULL))"
+        columns = (f"instant AS {time}" if name == time else name for name in rows.columns[1:])
+        parsed = rows.selectExpr("*", f"{self.instant} AS instant")
+        return parsed.selectExpr(f"{reason} AS skipped", *columns)
 
 
 class Extended(_Derived):
@@ -74,4 +112,4 @@ class Extended(_Derived):
     def _rows(self, positions: Iterable[int], gather: Gather | None = None) -> DataFrame:
         inputs = self._formula.inputs.union(positions) - {self._at}
         computed = f"if(skipped IS NULL, {self._formula.sql}, NULL) AS c{self._at}"
-        return self._source.read(inputs, gather).selectExpr("*", computed)
+        return self.source.read(inputs, gather).selectExpr("*", computed)

@@ -12,7 +12,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import types as T
 from sqlglot import exp
 
-from sparkarm.baskets import dates, numbers
+from sparkarm.baskets import clock, dates, numbers
 from sparkarm.baskets.derived import Formula
 from sparkarm.baskets.table import Table
 from sparkarm.errors import OptionError, shown
@@ -31,6 +31,10 @@ _ON_TEXT = (
     *(exp.Substring, exp.Left, exp.Right, exp.Length, exp.Trim, exp.Lower, exp.Upper),
     *(exp.Concat, exp.ConcatWs, exp.DPipe, exp.Replace, exp.RegexpReplace, exp.RegexpExtract),
     *(exp.RegexpSplit, exp.SplitPart, exp.Nullif, exp.If, exp.StrToTime, exp.StrToUnix),
+)
+# With one of these, an expression speaks of instants, and not of what a clock shows.
+_AN_INSTANT = re.compile(
+    r"(?i)current_timestamp|\bnow\s*\(|unix_|_utc_timestamp|:\d\d[.\d]*\s*(?:Z|UTC|[-+]\d[\d:]*)'"
 )
 
 
@@ -55,6 +59,7 @@ class _Translation:
         self._values = cache(table.first_values)
 
     def of(self, text: str) -> Formula:
+        self._reads_clock = not _AN_INSTANT.search(text)
         tree = sqlglot.parse_one(text, dialect="spark")
         mentions = [node for node in tree.find_all(exp.Column) if not node.parent_select]
         edits = {_span(node.parts[0]): self._reading(node) for node in mentions}
@@ -70,6 +75,8 @@ class _Translation:
     def _reading(self, column: exp.Column) -> str:
         at = self._position(column)
         field = self._table.fields[at]
+        if at == self._table.time_at and self._reads_clock:
+            return clock.on_clock(f"c{at}", self._table.time_zone)
         wanted = self._wanted(column, at) if field.is_text else None
         if wanted == "date":
             return dates.as_date(self._table, at, self._values(at), self._options.day_first)

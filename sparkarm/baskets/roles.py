@@ -12,10 +12,12 @@ from sparkarm.errors import InputError
 from sparkarm.options import LayoutOptions
 
 WHICH_LAYOUT = (
-    "For one row per item, give `basket` and `item`. For a whole basket in one cell, give "
-    "`items_column`. Otherwise give `layout`: onehot for a column per item, attributes for items "
-    "such as color=red, or list if every cell names an item."
+    "For one row per item, give `basket` and `item`; for events, `key`, `time`, `item` and "
+    "`idle`. For a whole basket in one cell, give `items_column`. Otherwise give `layout`: onehot "
+    "for a column per item, attributes for items such as color=red, or list if every cell names an "
+    "item."
 )
+_OF_VISITS = ("start", "end", "n_events", "items", "sequence")
 
 
 class Roles(NamedTuple):
@@ -29,9 +31,11 @@ class Roles(NamedTuple):
     label: int | None
 
 
-def assign_roles(table: Table, options: LayoutOptions, label: str | None) -> Roles:
-    finder = _Finder(table, options)
-    key, kept = finder.all_of(options.basket, "basket"), finder.all_of(options.keep, "keep")
+def assign_roles(table: Table, options: LayoutOptions, label: str | None, result: str) -> Roles:
+    """`result` is the name of the array that is to be made: items or sequence."""
+    finder = Finder(table, options)
+    key = finder.all_of(options.basket, "basket") + finder.all_of(options.key, "key")
+    kept = finder.all_of(options.keep, "keep")
     ignored = finder.all_of(options.ignore, "ignore")
     label_at = finder.one(label, "labels") if label else None
     taken = {*key, *kept, *ignored, label_at}
@@ -47,14 +51,14 @@ def assign_roles(table: Table, options: LayoutOptions, label: str | None) -> Rol
         chosen = dict.fromkeys(left + named if "*" in options.columns else named)
         items = [at for at in chosen if at not in ignored]
     else:
-        items = _list_columns(table, left) if layout == "list" else left
+        items = _list_columns(table, left, result) if layout == "list" else left
 
     roles = Roles(finder.table, layout, key, [at for at in kept if at not in key], items, label_at)
-    _require_sound(roles)
+    _require_sound(roles, result)
     return roles
 
 
-class _Finder:
+class Finder:
     """Finds columns by name, and adds to the table those that are expressions."""
 
     def __init__(self, table: Table, options: LayoutOptions) -> None:
@@ -96,24 +100,27 @@ def _layout_by_schema(table: Table, left: list[int]) -> str:
     )
 
 
-def _list_columns(table: Table, left: list[int]) -> list[int]:
+def _list_columns(table: Table, left: list[int], result: str) -> list[int]:
     arrays = [at for at in left if isinstance(table.fields[at].type, T.ArrayType)]
-    named = [at for at in arrays or left if folded(table.fields[at].name) == "items"]
+    named = [at for at in arrays or left if folded(table.fields[at].name) == result]
     if len(arrays) > 1 and not named:
         names = ", ".join(table.fields[at].name for at in arrays)
         raise InputError(f"{table.name} has several arrays: {names}. Name one with `items_column`.")
     return named or arrays or left
 
 
-def _require_sound(roles: Roles) -> None:
+def _require_sound(roles: Roles, result: str) -> None:
     table = roles.table
     if not roles.items:
         raise InputError(f"{table.name} has no column left to make items of. {table.preview()}")
     if roles.layout == "long" and roles.items[0] in roles.key:
         raise InputError("`basket` and `item` must name different columns.")
-    if roles.label is not None and roles.layout != "long":
+    if roles.layout == "visits" and table.time_at is None:
+        raise InputError(f"Name the column of the events' times with `time`. {table.preview()}")
+    if roles.label is not None and roles.layout not in ("long", "visits"):
         raise InputError("Only a table with one row per item can have its `labels` in a column.")
-    names = [table.fields[at].name.lower() for at in roles.key + roles.kept] + ["items"]
+    names = [table.fields[at].name.lower() for at in roles.key + roles.kept]
+    names += _OF_VISITS if roles.layout == "visits" else [result]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(
             f'The baskets would have two columns named "{twice[0]}". '

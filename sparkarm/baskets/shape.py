@@ -15,8 +15,16 @@ from sparkarm.baskets.origin import Origin
 from sparkarm.baskets.roles import Roles, assign_roles
 from sparkarm.baskets.row_ids import refuse_row_ids
 from sparkarm.baskets.table import Gather, Reason, Table
-from sparkarm.baskets.tally import Tally
+from sparkarm.baskets.tally import Tally, check_parsing
 from sparkarm.baskets.text import trimmed_column
+from sparkarm.baskets.times import timed
+from sparkarm.baskets.visits import (
+    event_items,
+    is_access_log,
+    merge_into_visits,
+    with_visit_defaults,
+)
+from sparkarm.errors import InputError
 from sparkarm.failures import input_error
 from sparkarm.options import LayoutOptions
 
@@ -25,48 +33,100 @@ _ITEMS_OF = {
     "list": list_items,
     "onehot": onehot_items,
     "attributes": attribute_items,
+    "visits": event_items,
+}
+_FOLDED = {
+    "string": "lower(items)",
+    "array<string>": "transform(items, item -> lower(item))",
+    "array<array<string>>": "transform(items, step -> transform(step, item -> lower(item)))",
 }
 
 
 def shape(
-    table: Table, options: LayoutOptions, lookup: Table | None, tally: Tally | None = None
+    table: Table,
+    options: LayoutOptions,
+    lookup: Table | None,
+    tally: Tally | None = None,
+    result: str = "items",
 ) -> DataFrame:
-    """One row per basket: its key, the kept columns and `items`."""
-    if options.where:
-        from sparkarm.baskets.expressions import to_formula  # its SQL parser is slow to load
-
-        table = filtered(table, to_formula(options.where, table, options, "where"))
-    roles = assign_roles(table, options, label=None if lookup else options.labels)
+    """One row per basket: its key, the kept columns, and the array `items` or `sequence`."""
+    options = with_visit_defaults(table, options)
+    table = _chosen_rows(table, options)
+    roles = assign_roles(table, options, None if lookup else options.labels, result)
+    if result == "sequence" and roles.layout not in ("list", "visits"):
+        raise InputError(
+            f"The {roles.layout} layout has no order. For a row per event, give `key`, `time`, "
+            "`item` and `idle`. For a sequence in each row, give `items_column` or `layout` list."
+        )
     if not options.columns:
         refuse_row_ids(roles)
     items = _ITEMS_OF[roles.layout](roles, options)
 
     rows = _read_rows(roles, items, bool(options.fold_case))
     names = names_in_lookup(lookup, options) if lookup else names_in_column(rows, roles)
-    has_one_text = rows.schema["items"].dataType == T.StringType()
-    no_key = (_is_empty(f"c{at}", roles.table.fields[at].is_text) for at in roles.key)
-    no_items = _is_empty("trim(items)" if has_one_text else "items", has_one_text)
-    lacks = {
-        Reason.NO_KEY: " OR ".join(no_key) or "false",
-        Reason.NO_ITEM if roles.layout == "long" else Reason.NO_BASKET: no_items,
-    }
+    rows = _used_rows(rows, roles, options, tally)
+    if roles.layout == "visits":
+        baskets = merge_into_visits(rows, roles, options)
+        baskets = tally.watch_visits(baskets) if tally and options.max_events else baskets
+        own = {name: name for name in baskets.columns[len(roles.key + roles.kept) :]}
+    else:
+        # Rows of one key have no order among them, so each is a sequence of its own.
+        baskets = _merge_by_key(rows, roles) if roles.key and result == "items" else rows
+        if _has_one_text(rows) and not table.tidies:
+            baskets = _with_tidy_items(baskets, roles)  # only now, when the rows have become few
+        own = {"items": result}
+
+    columns = {f"c{at}": roles.table.fields[at].name for at in roles.key + roles.kept} | own
+    baskets = baskets.select(*columns).toDF(*columns.values())
+    arrays = [name for name in own.values() if name in ("items", "sequence")]
+    return Origin.recording(items.edges, names, options).attached_to(baskets, *arrays)
+
+
+def events_in(table: Table, options: LayoutOptions) -> DataFrame:
+    """The rows as they are, but with their times as timestamps."""
+    table = _chosen_rows(table, options)
+    check_parsing(table, options)
+    positions = range(len(table.fields))
+    rows = table.read(positions).where("skipped IS NULL")
+    return rows.select(*(f"c{at}" for at in positions)).toDF(*table.names)
+
+
+def _chosen_rows(table: Table, options: LayoutOptions) -> Table:
+    if options.time or options.time_format or options.layout == "visits" or is_access_log(table):
+        table = timed(table, options)
+    if options.where:
+        from sparkarm.baskets.expressions import to_formula  # its SQL parser is slow to load
+
+        table = filtered(table, to_formula(options.where, table, options, "where"))
+    return table
+
+
+def _used_rows(
+    rows: DataFrame, roles: Roles, options: LayoutOptions, tally: Tally | None
+) -> DataFrame:
+    table, is_text = roles.table, _has_one_text(rows)
+    no_key = (_is_empty(f"c{at}", table.fields[at].is_text) for at in roles.key)
+    lacks = {Reason.NO_KEY: " OR ".join(no_key) or "false"}
+    if roles.layout == "visits":
+        lacks[Reason.NO_TIME] = f"c{table.time_at} IS NULL"
+    no_items = Reason.NO_ITEM if roles.layout in ("long", "visits") else Reason.NO_BASKET
+    lacks[no_items] = _is_empty("trim(items)" if is_text else "items", is_text)
     if tally:
-        rows = tally.watch(rows, roles.table, lacks)
+        rows = tally.watch(rows, table, lacks)
+    else:
+        check_parsing(table, options)
     # A row without an item still makes its basket count.
     dropping = (condition for reason, condition in lacks.items() if reason != Reason.NO_ITEM)
-    rows = rows.where(f"skipped IS NULL AND NOT ({' OR '.join(dropping)})")
-    baskets = _merge_by_key(rows, roles) if roles.key else rows
-    if has_one_text and not table.tidies:
-        baskets = _with_tidy_items(baskets, roles)  # only now, when the rows have become few
+    return rows.where(f"skipped IS NULL AND NOT ({' OR '.join(dropping)})")
 
-    origin = Origin.recording(items.edges, names, options)
-    carried = {f"c{at}": roles.table.fields[at].name for at in roles.key + roles.kept}
-    return origin.attached_to(baskets.select(*carried, "items").toDF(*carried.values(), "items"))
+
+def _has_one_text(rows: DataFrame) -> bool:
+    return rows.schema["items"].dataType == T.StringType()
 
 
 def _read_rows(roles: Roles, items: RowItems, folds_case: bool) -> DataFrame:
-    carried = {at for at in (*roles.key, *roles.kept, roles.label) if at is not None}
     table = roles.table
+    carried = {at for at in (*roles.key, *roles.kept, roles.label, table.time_at) if at is not None}
     # Keys and kept columns cannot wait to be tidied, since they are compared.
     untidy = {at for at in carried if table.fields[at].is_text and not table.tidies}
     rows = table.read({*carried, *items.inputs}, items.gather).selectExpr(
@@ -74,8 +134,7 @@ def _read_rows(roles: Roles, items: RowItems, folds_case: bool) -> DataFrame:
         *(f"{trimmed_column(f'c{at}')} AS c{at}" if at in untidy else f"c{at}" for at in carried),
         f"if(skipped IS NULL, {items.sql}, NULL) AS items",
     )
-    folded = {"string": "lower(items)", "array<string>": "transform(items, item -> lower(item))"}
-    if folds_case and (sql := folded.get(dict(rows.dtypes)["items"])):
+    if folds_case and (sql := _FOLDED.get(dict(rows.dtypes)["items"])):
         return rows.withColumn("items", F.expr(sql))
     return rows
 

@@ -15,7 +15,7 @@ from pyspark.sql import types as T
 
 from sparkarm.baskets.text import tidy
 from sparkarm.columns import find_column
-from sparkarm.errors import preview
+from sparkarm.errors import SHOWN_LENGTH, preview
 
 SAMPLE_ROWS = 2000
 
@@ -28,10 +28,18 @@ class Reason(StrEnum):
     TITLE = "with a title or a repeated header"
     TOTALS = "of totals"
     BLANK = "blank"
+    UNPARSED = "that did not parse"
     WHERE = "left out by `where`"
     NO_KEY = "without a basket key"
+    NO_TIME = "without a time"
     NO_ITEM = "without an item"
     NO_BASKET = "with a null basket"
+    LONG_VISIT = "in visits beyond `max_events`"
+
+
+def unparsed(text: str) -> str:
+    """This reason comes with the text that did not parse."""
+    return f"{Reason.UNPARSED}: {text[:SHOWN_LENGTH]}"
 
 
 class Field(NamedTuple):
@@ -84,6 +92,9 @@ class Table(ABC):
     is_file = True
     tidies = True  # or else `read` leaves text as it is, where it has nothing to gather
     usual_layout: str | None = None  # of its format
+    may_not_parse = False
+    time_at: int | None = None  # the column of the events' times, once it is known
+    time_zone = "UTC"
 
     @abstractmethod
     def read(self, positions: Iterable[int], gather: Gather | None = None) -> DataFrame:

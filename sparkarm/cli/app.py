@@ -11,8 +11,15 @@ import typer
 from sparkarm import __version__
 from sparkarm.cli.display import print_error
 from sparkarm.cli.settings import gather_settings, with_flags_for
-from sparkarm.errors import SparkArmError
-from sparkarm.options import MiningOptions, OutputOptions, ProfileOptions
+from sparkarm.errors import OptionError, SparkArmError
+from sparkarm.options import (
+    FOR_SEQUENCES,
+    MEASURES,
+    MiningOptions,
+    OutputOptions,
+    ProfileOptions,
+    SequenceOptions,
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -45,6 +52,21 @@ def mine(input: Input = None, config: Config = None, **flags: Any) -> None:
     with _reporting_failure(verbose=False):
         settings = gather_settings(config, {"input": input, **flags})
         mining, output = MiningOptions.pick(settings.given), OutputOptions.pick(settings.given)
+    with _reporting_failure(settings.session.verbose):
+        from sparkarm.cli.mine import run_mining_job
+
+        run_mining_job(settings, mining, output)
+
+
+@app.command()
+@with_flags_for(SequenceOptions, OutputOptions, reading=FOR_SEQUENCES)
+def sequences(input: Input = None, config: Config = None, **flags: Any) -> None:
+    """Find the frequent paths through a log or through sequences, and what follows them."""
+    with _reporting_failure(verbose=False):
+        settings = gather_settings(config, {"input": input, **flags}, "sequence")
+        mining, output = SequenceOptions.pick(settings.given), OutputOptions.pick(settings.given)
+        if output.sort_by not in MEASURES:
+            raise OptionError(f"For sequences, `sort_by` must be one of {', '.join(MEASURES)}.")
     with _reporting_failure(settings.session.verbose):
         from sparkarm.cli.mine import run_mining_job
 

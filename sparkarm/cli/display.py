@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -16,6 +17,9 @@ from rich.text import Text
 from sparkarm.cli.settings import as_flags
 from sparkarm.errors import shown
 from sparkarm.options.kinds import Edges, plain_number
+
+if TYPE_CHECKING:  # an error is printed without loading PySpark
+    from sparkarm.baskets.tally import RowCounts
 
 _LOG_WIDTH = 160  # for a pipe or a log file, which has no width of its own
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -84,7 +88,11 @@ def print_table(
     _console().print(_plain(f"\n{title}"), table, sep="\n")
 
 
-def print_input_notes(edges: Edges | None, case_variants: list[list[str]]) -> None:
+def print_input_notes(
+    rows: "RowCounts", edges: Edges | None, case_variants: list[list[str]]
+) -> None:
+    if rows.n_unparsed:
+        print_note(f"{rows.unparsed}.")
     cut = [
         f"{name}={','.join(map(plain_number, cuts))}"
         for name, cuts in (edges or {}).items()

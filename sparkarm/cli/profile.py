@@ -29,7 +29,7 @@ def run_profile(settings: Settings, options: ProfileOptions) -> None:
     if profile.ladder:
         figures = ["min_support", "min_count", "items", "itemsets", "longest"]
         display.print_table("What each support finds", [], figures, map(_cells, profile.ladder))
-    display.print_input_notes(origin.edges, profile.case_variants)
+    display.print_input_notes(rows, origin.edges, profile.case_variants)
 
 
 def _sizes(profile: Profile) -> str:

@@ -37,8 +37,9 @@ def opened_input(settings: Settings, writes_tables: bool = False) -> Iterator[In
             explained(),
         ):
             logger.info("Looking at the input")
-            source, tally = find_source(spark, settings.input, settings.read.format), Tally()
-            baskets = baskets_in(source, settings.read, tally)
+            source = find_source(spark, settings.input, settings.read.format)
+            tally = Tally(settings.read)
+            baskets = baskets_in(source, settings.read, tally, settings.result)
             try:
                 yield Input(source, baskets, tally)
             except TooFewBasketsError as error:

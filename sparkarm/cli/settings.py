@@ -13,13 +13,16 @@ import typer
 from sparkarm.columns import split_alias
 from sparkarm.errors import OptionError
 from sparkarm.options import (
+    FOR_SEQUENCES,
     BasketOptions,
     MiningOptions,
     Options,
     OutputOptions,
     ProfileOptions,
     ReadOptions,
+    SequenceOptions,
     SessionOptions,
+    parse_for_sequences,
     reject_unknown,
 )
 from sparkarm.options.kinds import PATH, SWITCH
@@ -29,6 +32,7 @@ Command = Callable[..., None]
 _PANELS: dict[type[Options], str] = {
     ReadOptions: "Input",
     MiningOptions: "Mining",
+    SequenceOptions: "Mining",
     OutputOptions: "Output",
     ProfileOptions: "Profile",
     SessionOptions: "Spark",
@@ -44,15 +48,23 @@ class Settings(NamedTuple):
     session: SessionOptions
     given: Mapping[str, Any]
     carried: Mapping[str, tuple[str, ...]]
+    result: str  # the array that the input is shaped into: items or sequence
 
 
-def gather_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
+def gather_settings(
+    config: Path | None, flags: Mapping[str, Any], result: str = "items"
+) -> Settings:
     """Flags override the file."""
     given = _read_config(config) if config else {}
     given |= {name: value for name, value in flags.items() if value not in (None, [])}
     if not PATH.accepts(given.get("input")):
         raise OptionError('Name the input: as an argument, or as input = "..." in a `config` file.')
-    read, carried = ReadOptions.pick(given), _carried_columns(BasketOptions.pick(given))
+    if result == "sequence":
+        _refuse_options_of_itemsets(given)
+        read = parse_for_sequences({name: given[name] for name in FOR_SEQUENCES if name in given})
+    else:
+        read = ReadOptions.pick(given)
+    carried = _carried_columns(BasketOptions.pick(given))
     kept = [*(read.keep or ()), *(name for names in carried.values() for name in names)]
     as_read: dict[str, Any] = {"items_column": None}  # the reader renames it
     for option, names in carried.items():
@@ -60,7 +72,14 @@ def gather_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
         as_read[option] = aliases[0] if option == "weight" else aliases
     read = replace(read, keep=tuple(dict.fromkeys(kept)) or None)
     path, session = PATH.convert(given["input"]), SessionOptions.pick(given)
-    return Settings(path, read, session, given | as_read, carried)
+    return Settings(path, read, session, given | as_read, carried, result)
+
+
+def _refuse_options_of_itemsets(given: Mapping[str, Any]) -> None:
+    """A file may have them for `sparkarm mine`. To pass over them would change the result."""
+    others = {*MiningOptions.names(), *ReadOptions.names()}
+    for name in sorted(others.difference(SequenceOptions.names(), FOR_SEQUENCES) & given.keys()):
+        raise OptionError(f"`{name}` is for itemsets, and sequences have no such option.")
 
 
 def _carried_columns(options: BasketOptions) -> dict[str, tuple[str, ...]]:
@@ -73,13 +92,16 @@ def _carried_columns(options: BasketOptions) -> dict[str, tuple[str, ...]]:
     return {option: names for option, names in named.items() if names}
 
 
-def with_flags_for(*own: type[Options]) -> Callable[[Command], Command]:
+def with_flags_for(
+    *own: type[Options], reading: list[str] | None = None
+) -> Callable[[Command], Command]:
     """Show Typer a flag for each declared option, in place of the command's `**flags`."""
     flags: dict[str, inspect.Parameter] = {}
     taken: list[type[Options]] = [ReadOptions, *own, SessionOptions]
     for options in taken:
         for declared in fields(options):
-            flags.setdefault(declared.name, _flag(declared, _PANELS[options]))
+            if options is not ReadOptions or declared.name in (reading or options.names()):
+                flags.setdefault(declared.name, _flag(declared, _PANELS[options]))
 
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command)

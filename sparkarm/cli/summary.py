@@ -1,7 +1,8 @@
-"""What `sparkarm mine` says of a model."""
+"""What `sparkarm mine` and `sparkarm sequences` say of a model."""
 
+from collections.abc import Mapping
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame
 
@@ -9,11 +10,13 @@ from sparkarm.baskets.tally import RowCounts
 from sparkarm.cli import display
 from sparkarm.io.export import ordering, readable
 from sparkarm.io.source import without_password
+from sparkarm.mining.rule_rows import SIDES
 from sparkarm.model import Model
 from sparkarm.options import MEASURES, MiningOptions, OutputOptions
+from sparkarm.sequence_model import SequenceModel
 
-_SIDES = ["antecedent", "consequent"]
-_FOR_ITEMSETS = ("kind", "top_k", "min_support", "max_length", "min_count")
+_FOR_VISITS = ("key", "item", "idle", "window")
+_FOR_ITEMSETS = ("kind", "top_k", "min_support", "max_length", "max_gap", "min_count")
 _FOR_RULES = ("min_confidence", "min_lift", "max_consequent", "non_redundant", "across", "alpha")
 _MOST_PRINTED = 2**31 - 1  # that Spark takes as a limit
 
@@ -25,9 +28,12 @@ class Excerpt(NamedTuple):
     rows: list[list[str]]
 
 
-def excerpts_of(model: Model, wanted: OutputOptions) -> list[Excerpt]:
+def excerpts_of(model: Model | SequenceModel, wanted: OutputOptions) -> list[Excerpt]:
     """The rules to print, which have to be fetched while Spark still runs."""
-    if not min(wanted.top, model.n_rules):
+    n_rules = model.n_rules
+    if isinstance(model, SequenceModel):
+        return _paths(model, wanted) if wanted.top else []
+    if not min(wanted.top, n_rules):
         return []
     figures = [*MEASURES, *model.options.further_measures]
     excerpts = [_first(f"Top rules by {wanted.sort_by}", model.rules, figures, wanted)]
@@ -39,24 +45,24 @@ def excerpts_of(model: Model, wanted: OutputOptions) -> list[Excerpt]:
     return excerpts
 
 
+def _paths(model: SequenceModel, wanted: OutputOptions) -> list[Excerpt]:
+    longer, figures = model.patterns.where("size(sequence) > 1"), ["freq", "support"]
+    title = f"Top rules by {wanted.sort_by}"
+    excerpts = [
+        _first("Commonest patterns of several steps", longer, figures, wanted, has_order=True),
+        _first(title, model.rules, ["freq", *MEASURES], wanted, has_order=True),
+    ]
+    return [excerpt for excerpt in excerpts if excerpt.rows]
+
+
 def print_summary(
-    model: Model, rows: RowCounts, excerpts: list[Excerpt], wanted: OutputOptions
+    model: Model | SequenceModel,
+    rows: RowCounts,
+    visits: Mapping[str, Any],
+    excerpts: list[Excerpt],
+    wanted: OutputOptions,
 ) -> None:
-    options = model.options
-    given = options.given() | {"min_confidence": options.confidence_floor}
-    given["min_count"] = f"from {model.min_count}" if options.by else model.min_count
-
-    def in_force(names: tuple[str, ...]) -> str:
-        named = (name for name in names if given.get(name, False) is not False)
-        return ", ".join(name if given[name] is True else f"{name} {given[name]}" for name in named)
-
-    display.print_counts(
-        ("Rows", rows.n_rows, str(rows)),
-        ("Baskets", model.n_baskets, f"weighted by {options.weight}" if options.weight else ""),
-        *([("Segments", model.n_segments, f"by {', '.join(options.by)}")] if options.by else []),
-        ("Itemsets", model.n_itemsets, in_force(_FOR_ITEMSETS)),
-        ("Rules", model.n_rules, in_force(_FOR_RULES)),
-    )
+    display.print_counts(("Rows", rows.n_rows, str(rows)), *_counts(model, visits))
     for excerpt in excerpts:
         if excerpt.rows:
             display.print_table(*excerpt)
@@ -64,20 +70,49 @@ def print_summary(
             display.print_note(excerpt.title)
     if model.n_rules == 0:
         display.print_note(model.hint or _no_rule(model))
-    if options.correction != "none" and (n_tests := model.n_tests):
-        display.print_note(_tests(options, n_tests))
-    display.print_input_notes(model.edges, model.case_variants)
+    edges, found = None, "patterns"
+    if isinstance(model, Model):
+        edges, found = model.edges, "itemsets"
+        if model.options.correction != "none" and (n_tests := model.n_tests):
+            display.print_note(_tests(model.options, n_tests))
+    display.print_input_notes(rows, edges, model.case_variants)
     if wanted.output:
-        tables = "_itemsets, _rules and _manifest" * (wanted.output_format == "table")
+        tables = f"_{found}, _rules and _manifest" * (wanted.output_format == "table")
         display.print_note(f"Written to {without_password(wanted.output)}{tables}")
 
 
-def _first(title: str, rules: DataFrame, figures: list[str], wanted: OutputOptions) -> Excerpt:
-    texts = [*rules.columns[: rules.columns.index(_SIDES[0])], *_SIDES]
-    first = rules.orderBy(*ordering(rules, wanted.sort_by)).limit(min(wanted.top, _MOST_PRINTED))
+def _counts(model: Model | SequenceModel, visits: Mapping[str, Any]) -> list[tuple[str, int, str]]:
+    options = model.options
+    given = {**options.given(), **visits, "min_confidence": options.confidence_floor}
+    by = given.get("by")
+    given["min_count"] = f"from {model.min_count}" if by else model.min_count
+    given["key"] = " and ".join(given.get("key", ())) or False
+
+    def in_force(names: tuple[str, ...]) -> str:
+        named = (name for name in names if given.get(name, False) is not False)
+        return ", ".join(name if given[name] is True else f"{name} {given[name]}" for name in named)
+
+    weighted = options.weight and f"weighted by {options.weight}"
+    formed = ", ".join(filter(None, [in_force(_FOR_VISITS), weighted]))
+    if isinstance(model, Model):
+        counts = [("Visits" if visits else "Baskets", model.n_baskets, formed)]
+        counts += [("Segments", model.n_segments, f"by {', '.join(by)}")] if by else []
+        counts += [("Itemsets", model.n_itemsets, in_force(_FOR_ITEMSETS))]
+    else:
+        counts = [("Visits" if visits else "Sequences", model.n_sequences, formed)]
+        counts += [("Patterns", model.n_patterns, in_force(_FOR_ITEMSETS))]
+    return [*counts, ("Rules", model.n_rules, in_force(_FOR_RULES))]
+
+
+def _first(
+    title: str, frame: DataFrame, figures: list[str], wanted: OutputOptions, has_order: bool = False
+) -> Excerpt:
+    names = frame.columns
+    texts = [*names[: names.index(SIDES[0])], *SIDES] if SIDES[0] in names else ["sequence"]
+    first = frame.orderBy(*ordering(frame, wanted.sort_by)).limit(min(wanted.top, _MOST_PRINTED))
     rows = [
-        [_cell(rule[name], name in figures) for name in texts + figures]
-        for rule in readable(first).collect()
+        [_cell(row[name], name in figures) for name in texts + figures]
+        for row in readable(first, has_order).collect()
     ]
     return Excerpt(title, texts, figures, rows)
 
@@ -88,9 +123,10 @@ def _cell(value: object, is_figure: bool) -> str:
     return "" if value is None else str(value)
 
 
-def _no_rule(model: Model) -> str:
+def _no_rule(model: Model | SequenceModel) -> str:
     advice = "No rule passes the thresholds. Lower `min_confidence`, `min_lift` or `min_support`."
-    return f"{advice} Or none is significant at this `alpha`." if model.options.alpha else advice
+    is_tested = "alpha" in model.options.given()
+    return f"{advice} Or none is significant at this `alpha`." if is_tested else advice
 
 
 def _tests(options: MiningOptions, n_tests: dict[int, int]) -> str:

@@ -19,21 +19,22 @@ class Tables:
     _spark: SparkSession
     _schema: str  # with its final dot, if there is one
     _name: str
+    _found: str  # the table beside the rules
     _is_table: bool = False
 
     @staticmethod
-    def of(spark: SparkSession, name: str) -> "Tables":
+    def of(spark: SparkSession, name: str, found: str = "itemsets") -> "Tables":
         parts = re.fullmatch(r"((?:(?:\w+|`[^`]+`)\.){0,2})(\w+)", name, re.ASCII)
         if not parts:
             raise OutputError(f'For tables, `output` takes a name like shop.sales, not "{name}".')
-        return Tables(spark, parts[1], parts[2].lower())
+        return Tables(spark, parts[1], parts[2].lower(), found)
 
     def __str__(self) -> str:
         return self._schema + self._name
 
     def __truediv__(self, name: str) -> "Tables":
         child = f"{self._name}_{name.removesuffix('.json')}"
-        return Tables(self._spark, self._schema, child, not _GROUP.fullmatch(name))
+        return Tables(self._spark, self._schema, child, self._found, not _GROUP.fullmatch(name))
 
     def exists(self) -> bool:
         return self._spark.catalog.tableExists(str(self)) if self._is_table else bool(self.names())
@@ -50,7 +51,7 @@ class Tables:
             rest = table.tableName.lower().removeprefix(f"{self._name}_")
             if group := _GROUP.match(rest):
                 names.add(group[0])
-            elif rest in ("itemsets", "rules") or _GROUP.search(self._name) or rest == "manifest":
+            elif rest in (self._found, "rules", "manifest") or _GROUP.search(self._name):
                 names.add("manifest.json" if rest == "manifest" else rest)
         return names
 
@@ -83,5 +84,5 @@ class Tables:
 
     @cached_property
     def _files(self) -> set[str]:
-        tables = (self / name for name in self.names() & {"itemsets", "rules"})
+        tables = filter(Tables.exists, (self / name for name in ("itemsets", "patterns", "rules")))
         return {file for table in tables for file in self._spark.table(str(table)).inputFiles()}

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from pyspark.sql import DataFrame, SparkSession
 
-from sparkarm.io.export import BYTE_ORDER_MARK, write_csv
+from sparkarm.io.export import BYTE_ORDER_MARK
 from sparkarm.io.manifest import Manifest
 from sparkarm.io.output import Output
 from sparkarm.io.storage import Location
@@ -16,8 +16,8 @@ _START = f"{BYTE_ORDER_MARK}antecedent,consequent,freq,antecedent_freq,".encode(
 
 
 class RulesFile(Output):
-    def __init__(self, spark: SparkSession, options: OutputOptions) -> None:
-        super().__init__(options)
+    def __init__(self, spark: SparkSession, options: OutputOptions, found: str) -> None:
+        super().__init__(options, found)
         with self._writing():
             self._file = Location.of(spark, str(options.output))
 
@@ -26,7 +26,7 @@ class RulesFile(Output):
             self._refuse_to_hold(self._file, input_files)
             self._has_replaceable_rules()
 
-    def write(self, itemsets: DataFrame, rules: DataFrame, manifest: Manifest) -> None:
+    def write(self, found: DataFrame, rules: DataFrame, manifest: Manifest) -> None:
         n_rules = manifest.counts.n_rules
         self._require_room("rules", n_rules)
         with self._writing():
@@ -35,7 +35,7 @@ class RulesFile(Output):
             staging = self._file.beside(f"_sparkarm_staging_{uuid.uuid4().hex}")
             new, previous = staging / "new.csv", staging / "previous.csv"
             try:
-                write_csv(rules, new, staging / "parts", self._options.sort_by)
+                self._write_csv(rules, new, staging / "parts")
                 self._has_replaceable_rules()  # writing took time
                 if self._file.exists():
                     self._file.move_to(previous)

@@ -68,7 +68,7 @@ class Delimited(NamedTuple):
             if self.not_items is None:
                 self._require_width(rows, part.file)
             columns = {at: self._column(rows, at) for at in positions}
-            n_skipped = {
+            n_skipped: dict[str, int] = {
                 Reason.BLANK: is_blank.sum(),
                 Reason.TITLE: is_heading.sum() - n_headers,
                 Reason.TOTALS: are_totals.sum(),

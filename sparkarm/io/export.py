@@ -1,4 +1,4 @@
-"""Itemsets and rules in each output format."""
+"""Itemsets, patterns and rules in each output format."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from sparkarm.columns import RESULT_COLUMNS
 from sparkarm.io.storage import Location
 from sparkarm.measures import FROM_FISHER
+from sparkarm.mining.source import has_steps
 from sparkarm.sql import column_named, literal
 
 MAX_SHEET_ROWS = 1_048_575  # what a spreadsheet holds below its header
@@ -22,28 +23,28 @@ _NEEDS_QUOTES = rf'[,"{{}}\p{{Cntrl}}]|^\s|\s$|^$|{_FORMULA_START}'
 
 
 def ordering(frame: DataFrame, measure: str) -> list[Column]:
-    """The strongest rules, or the commonest itemsets, first. Ties have a fixed order."""
+    """The strongest rules, or the commonest itemsets or patterns, first. Ties have an order."""
     by = [column_named(name) for name in _segment_columns(frame)]
-    if "items" in frame.columns:
-        return [F.desc("freq"), F.asc("items"), *by]
-    strongest = F.asc(measure) if measure in FROM_FISHER else F.desc(measure)
-    return [strongest, F.desc("freq"), F.asc("antecedent"), F.asc("consequent"), *by]
+    ties = [F.desc("freq"), *map(F.asc, _sides(frame)), *by]
+    if "consequent" not in frame.columns:
+        return ties
+    return [F.asc(measure) if measure in FROM_FISHER else F.desc(measure), *ties]
 
 
-def readable(frame: DataFrame) -> DataFrame:
+def readable(frame: DataFrame, has_order: bool = False) -> DataFrame:
     """Each itemset as text such as {milk, "salt, fine"}, with JSON's quoting where it needs any.
 
+    The steps of a pattern are joined as in {milk} > {tea}.
     Where items have labels, those take the place of the codes. Segments and codes go last.
     """
 
     def text(column: str) -> Column:
-        items = (
-            f"transform(CAST({column} AS array<string>), item -> {_quoted('item', _NEEDS_QUOTES)})"
-        )
-        return F.expr(f"concat('{{', array_join({items}, ', '), '}}')")
+        if not has_order or column.startswith("consequent"):
+            return F.expr(_in_braces(column))
+        step = "step" if has_steps(frame.schema[column]) else "array(step)"
+        return F.expr(f"array_join(transform({column}, step -> {_in_braces(step)}), ' > ')")
 
-    names, by = frame.columns, _segment_columns(frame)
-    sides = [name for name in ("items", "antecedent", "consequent") if name in names]
+    names, by, sides = frame.columns, _segment_columns(frame), _sides(frame)
     labelled = [side for side in sides if f"{side}_labels" in names]
     return frame.select(
         *(text(f"{side}_labels" if labelled else side).alias(side) for side in sides),
@@ -59,9 +60,11 @@ def write_jsonl(frame: DataFrame, folder: Location) -> None:
     frame.withColumns(finite).write.json(str(folder), ignoreNullFields=False)
 
 
-def write_csv(frame: DataFrame, file: Location, scratch: Location, measure: str) -> None:
+def write_csv(
+    frame: DataFrame, file: Location, scratch: Location, measure: str, has_order: bool
+) -> None:
     """One file, by way of the folder `scratch`."""
-    rows = readable(frame.repartition(1).sortWithinPartitions(*ordering(frame, measure)))
+    rows = readable(frame.repartition(1).sortWithinPartitions(*ordering(frame, measure)), has_order)
     spelled = {
         name: F.expr(f"replace(string({name}), 'Infinity', 'inf')") for name in _unbounded(rows)
     }
@@ -73,8 +76,21 @@ def write_csv(frame: DataFrame, file: Location, scratch: Location, measure: str)
     file.forget_checksum()
 
 
+def _sides(frame: DataFrame) -> list[str]:
+    return [name for name in _arrays(frame) if not name.endswith("_labels")]
+
+
 def _segment_columns(frame: DataFrame) -> list[str]:
-    return [name for name in frame.columns if name not in RESULT_COLUMNS]
+    return [name for name in frame.columns if name not in RESULT_COLUMNS.union(_arrays(frame))]
+
+
+def _arrays(frame: DataFrame) -> list[str]:
+    return [name for name, kind in frame.dtypes if kind.startswith("array")]
+
+
+def _in_braces(items: str) -> str:
+    spelled = f"transform(CAST({items} AS array<string>), item -> {_quoted('item', _NEEDS_QUOTES)})"
+    return f"concat('{{', array_join({spelled}, ', '), '}}')"
 
 
 def _unbounded(frame: DataFrame) -> list[str]:

@@ -16,13 +16,17 @@ from sparkarm.errors import InputError, OptionError
 from sparkarm.failures import root_cause
 from sparkarm.io import workbook
 from sparkarm.io.arff import arff_table
-from sparkarm.io.dialect import Top, find_table
+from sparkarm.io.delimited import Delimited
+from sparkarm.io.dialect import NO_SEPARATOR, Top, find_table
 from sparkarm.io.lines import Lines, read_lines
+from sparkarm.io.logs import AccessLog, RegexLog, shows_access_log
 from sparkarm.io.ragged import find_ragged
 from sparkarm.io.source import Source
 from sparkarm.io.spmf import is_spmf, spmf_tables
 from sparkarm.io.text_table import TextTable
 from sparkarm.options import ReadOptions
+
+_STORED = ("parquet", "orc", "delta", "table")
 
 
 class Opened(NamedTuple):
@@ -30,10 +34,12 @@ class Opened(NamedTuple):
     item_names: Table | None = None  # where the format has its own
 
 
-def open_source(source: Source, options: ReadOptions) -> Opened:
+def open_source(source: Source, options: ReadOptions, are_sequences: bool = False) -> Opened:
     if options.sheet and source.format != "xlsx":
         raise OptionError(f"`sheet` is for workbooks, but {source.name} is {source.format}.")
-    if source.format in ("parquet", "orc", "delta", "table"):
+    if options.regex or source.format == "access_log":
+        return Opened(_log_table(source, options))
+    if source.format in _STORED:
         return Opened(_stored_table(source))
     if source.format == "xlsx":
         lines = workbook.workbook_lines(source, options.sheet)
@@ -43,13 +49,25 @@ def open_source(source: Source, options: ReadOptions) -> Opened:
     if source.format == "jsonl":
         return Opened(_json_table(source, options))
 
-    lines = read_lines(source, options.encoding)
     is_text = source.format == "text"
+    may_be_log = is_text and not (options.format or options.separator)
+    lines = read_lines(source, options.encoding, shows_access_log if may_be_log else None)
+    if lines.is_log:
+        return Opened(TextTable(lines, AccessLog()))
     if source.format == "arff" or (is_text and _is_arff(lines.first_lines)):
         return Opened(arff_table(lines))
     if source.format == "spmf" or (is_text and is_spmf(lines.first_lines)):
-        return Opened(*spmf_tables(lines))
+        return Opened(*spmf_tables(lines, are_sequences))
+    if are_sequences and not options.named_columns and _are_paths(lines.first_lines):
+        options = replace(options, separator=options.separator or ">")
     return Opened(_delimited(lines, options, is_csv=not is_text))
+
+
+def _log_table(source: Source, options: ReadOptions) -> Table:
+    if source.format in (*_STORED, "xlsx"):
+        raise OptionError(f"`regex` is for lines of text, but {source.name} is {source.format}.")
+    parser = RegexLog(options.regex) if options.regex else AccessLog()
+    return TextTable(read_lines(source, options.encoding, lambda _: True), parser)
 
 
 def _stored_table(source: Source) -> Table:
@@ -79,7 +97,25 @@ def _delimited(lines: Lines, options: ReadOptions, is_csv: bool) -> Table:
     top = Top(lines.name, lines.first_lines, options)
     if options.layout in (None, "list") and not options.items_column:
         return TextTable(lines, find_ragged(top, options, is_csv), usual_layout="list")
-    return TextTable(lines, find_table(top, options)._replace(skips_totals=options.skip_totals))
+    table = find_table(top, options)
+    if options.layout == "visits" and not is_csv and not _is_table(table, top):
+        raise top.doubt(
+            f"{top.source} is neither an access log nor a table with a header. Describe its lines "
+            "with `regex`."
+        )
+    return TextTable(lines, table._replace(skips_totals=options.skip_totals))
+
+
+def _is_table(table: Delimited, top: Top) -> bool:
+    rows = top.rows(table.separator)
+    n_fitting = sum(len(row) == len(rows[-1]) for row in rows)
+    return table.separator != NO_SEPARATOR and 10 * n_fitting >= 9 * len(rows)
+
+
+def _are_paths(lines: list[str]) -> bool:
+    """As in "Home > Search > Cart", and in no other cell."""
+    paths = [line for line in lines if " > " in line]
+    return 4 * len(paths) > len(lines) and not any("\t" in line or '"' in line for line in paths)
 
 
 def _is_arff(lines: list[str]) -> bool:

@@ -4,7 +4,7 @@ Spark's own decoding knows few encodings, and puts the same character in place o
 """
 
 import codecs
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -45,20 +45,34 @@ class Lines:
     """`frame` has each `line` and the `start` of its part of a file.
 
     It may go on with the `file` and the values of the partition columns. Each column costs time.
+
+    Anyone can put any bytes into a log. There a bad byte is spelled out, as the servers do it.
     """
 
     def __init__(
-        self, name: str, frame: DataFrame, encoding: str = "utf-8", partitions: Sequence[str] = ()
+        self,
+        name: str,
+        frame: DataFrame,
+        encoding: str = "utf-8",
+        partitions: Sequence[str] = (),
+        shows_a_log: Callable[[list[str]], bool] | None = None,
     ) -> None:
         self.name, self.frame, self.encoding = name, frame, encoding
         self.partition_columns = partitions
+        self.is_log = shows_a_log is not None
         self.take_sample(SAMPLE_ROWS)
+        if shows_a_log and not shows_a_log(self.first_lines):
+            self.is_log = False
+            self._decode_sample(SAMPLE_ROWS)
 
     def take_sample(self, n_lines: int) -> None:
         """Fetch the first lines of one of the files."""
         first = self.frame.where("start = 0").withColumn("line", F.expr("binary(line)"))
-        rows = [row.asDict() for row in first.take(n_lines)]
-        for part in parts_of(iter([pa.RecordBatch.from_pylist(rows)]), self.name, self.encoding):
+        self._first_rows = pa.RecordBatch.from_pylist([row.asDict() for row in first.take(n_lines)])
+        self._decode_sample(n_lines)
+
+    def _decode_sample(self, n_lines: int) -> None:
+        for part in parts_of(iter([self._first_rows]), self.name, self.encoding, self.is_log):
             if (text := "".join(part.chunks)).strip(PADDING):
                 self.first_lines = text.split("\n", n_lines)[:-1]
                 chunk = "\n".join([*self.first_lines, ""])
@@ -67,17 +81,19 @@ class Lines:
         raise TooFewBasketsError(f"{self.name} is empty.")
 
 
-def read_lines(source: Source, encoding: str | None) -> Lines:
+def read_lines(
+    source: Source, encoding: str | None, shows_a_log: Callable[[list[str]], bool] | None = None
+) -> Lines:
     """One task reads each file, if Spark might otherwise split it inside a quote or a letter."""
     encoding = encoding or "utf-8"
     # In UTF-16 a line end is two bytes, so the bytes must reach the decoder exactly as they are.
     extends_ascii = "\n\n".encode(encoding).endswith(b"\n\n")
     text = source.spark.read.text(source.pattern, lineSep=None if extends_ascii else "\n")
     line = "value" if encoding == "utf-8" else "binary(value)"
-    lines = Lines(source.name, _frame(text, source, line), encoding, text.columns[1:])
+    lines = Lines(source.name, _frame(text, source, line), encoding, text.columns[1:], shows_a_log)
     if (
         source.may_be_split
-        and (not extends_ascii or text.where(_HAS_OPEN_QUOTE).count())
+        and (not extends_ascii or (not lines.is_log and text.where(_HAS_OPEN_QUOTE).count()))
         and not text.where(_IS_SPLIT).isEmpty()
     ):
         # Only the CSV reader streams a file without splitting it. Latin-1 lets every byte through,
@@ -97,10 +113,12 @@ def read_lines(source: Source, encoding: str | None) -> Lines:
     return lines
 
 
-def parts_of(batches: tasks.Batches, name: str, encoding: str) -> Iterator[Part]:
+def parts_of(
+    batches: tasks.Batches, name: str, encoding: str, is_log: bool = False
+) -> Iterator[Part]:
     for (start, *others), pieces in groupby(_pieces(batches), itemgetter(0)):
         file = without_password(unquote(others[0])) if others else name
-        chunks = _decoded(map(itemgetter(1), pieces), file, encoding)
+        chunks = _decoded(map(itemgetter(1), pieces), file, encoding, is_log)
         yield Part(file, start == 0, tuple(others[1:]), chunks)
 
 
@@ -125,8 +143,9 @@ def _pieces(batches: tasks.Batches) -> Iterator[tuple[list[str], pa.Buffer]]:
             yield [column[first].as_py() for column in origin], data.as_buffer()
 
 
-def _decoded(pieces: Iterable[pa.Buffer], file: str, encoding: str) -> Iterator[str]:
-    decoder, rest = codecs.getincrementaldecoder(encoding)(), ""
+def _decoded(pieces: Iterable[pa.Buffer], file: str, encoding: str, is_log: bool) -> Iterator[str]:
+    errors = "backslashreplace" if is_log else "strict"
+    decoder, rest = codecs.getincrementaldecoder(encoding)(errors), ""
     for run in runs_of(pieces, len, _CHUNK_BYTES):
         try:
             text = rest + decoder.decode(b"\n".join([*run, b""]))
@@ -135,7 +154,7 @@ def _decoded(pieces: Iterable[pa.Buffer], file: str, encoding: str) -> Iterator[
             raise _not_in(encoding, file, found) from None
         except UnicodeError:  # UTF-16 without a byte-order mark
             raise _not_in(encoding, file, run[0][:30].to_pybytes()) from None
-        if "\0" in text:
+        if not is_log and "\0" in text:
             raise _not_in(encoding, file, text[max(0, text.index("\0") - 30) :][:60].encode())
         end = text.rfind("\n") + 1
         yield _with_plain_line_ends(text[:end])

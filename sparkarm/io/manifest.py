@@ -31,14 +31,30 @@ class Counts(NamedTuple):
         return {"rules": self.n_rules, "itemsets": self.n_itemsets}
 
 
+class SequenceCounts(NamedTuple):
+    n_sequences: int
+    min_count: int
+    n_patterns: int
+    n_rules: int
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"rules": self.n_rules, "patterns": self.n_patterns}
+
+
 class Manifest(NamedTuple):
     source: str
     options: Mapping[str, Any]
-    counts: Counts
+    counts: Counts | SequenceCounts
     output_format: str = "parquet"
     rows: Mapping[str, Any] | None = None
     edges: Edges | None = None
     n_tests: Mapping[int, int] | None = None
+
+    @property
+    def found(self) -> str:
+        """The name of the table beside the rules."""
+        return "patterns" if isinstance(self.counts, SequenceCounts) else "itemsets"
 
     def to_json(self) -> bytes:
         document = {
@@ -57,7 +73,8 @@ def read_manifest(data: bytes) -> Manifest | None:
     with suppress(ValueError, KeyError, TypeError):
         document = json.loads(data)
         if document["format"] == FORMAT and document["format_version"] <= FORMAT_VERSION:
-            counts = Counts._make(int(document[name]) for name in Counts._fields)
+            kind = SequenceCounts if "n_patterns" in document else Counts
+            counts = kind._make(int(document[name]) for name in kind._fields)
             others = {name: document[name] for name in Manifest._fields if name in document}
             return Manifest(counts=counts, **others)
     return None

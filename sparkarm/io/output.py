@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from sparkarm.errors import OutputError, SparkArmError
 from sparkarm.failures import explained, root_cause
 from sparkarm.io.catalog import Tables
-from sparkarm.io.export import MAX_SHEET_ROWS
+from sparkarm.io.export import MAX_SHEET_ROWS, write_csv
 from sparkarm.io.manifest import Manifest
 from sparkarm.io.source import without_password
 from sparkarm.io.storage import Location
@@ -17,8 +17,9 @@ from sparkarm.options import OutputOptions
 
 
 class Output(ABC):
-    def __init__(self, options: OutputOptions) -> None:
-        self._options = options
+    def __init__(self, options: OutputOptions, found: str) -> None:
+        """`found` names the table beside the rules: itemsets or patterns."""
+        self._options, self._found = options, found
         self._name = without_password(str(options.output))
 
     @abstractmethod
@@ -26,7 +27,10 @@ class Output(ABC):
         """Refuse now, before any mining, what `write` could not or may not do."""
 
     @abstractmethod
-    def write(self, itemsets: DataFrame, rules: DataFrame, manifest: Manifest) -> None: ...
+    def write(self, found: DataFrame, rules: DataFrame, manifest: Manifest) -> None: ...
+
+    def _write_csv(self, frame: DataFrame, file: Location, scratch: Location) -> None:
+        write_csv(frame, file, scratch, self._options.sort_by, self._found == "patterns")
 
     def _refuse_to_hold(self, place: Location | Tables, input_files: Iterable[str]) -> None:
         if any(map(place.holds, input_files)):

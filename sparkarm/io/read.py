@@ -1,4 +1,4 @@
-"""The library's doors to baskets: from files and tables, and from DataFrames."""
+"""The library's doors to baskets, sequences and events: from files, tables and DataFrames."""
 
 import os
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from sparkarm.baskets.dataframes import table_of
-from sparkarm.baskets.shape import shape
+from sparkarm.baskets.shape import events_in, shape
 from sparkarm.baskets.table import Table
 from sparkarm.baskets.tally import Tally
 from sparkarm.columns import has_column, split_alias
@@ -16,7 +16,16 @@ from sparkarm.failures import explained
 from sparkarm.io.formats import open_source
 from sparkarm.io.manifest import read_edges
 from sparkarm.io.source import Source, find_source, is_table_name
-from sparkarm.options import LayoutOptions, ReadOptions, takes
+from sparkarm.options import (
+    FOR_EVENTS,
+    FOR_SEQUENCES,
+    FOR_VISITS,
+    LayoutOptions,
+    ReadOptions,
+    parse_for_sequences,
+    reject_unknown,
+    takes,
+)
 from sparkarm.options.kinds import PATH
 
 
@@ -28,13 +37,34 @@ def read_baskets(spark: SparkSession, path: str | os.PathLike[str], **options: A
     input could be read in two ways, the error shows its first rows and names the options to give.
     """
     checked = ReadOptions.parse(options)
-    if not PATH.accepts(path):
-        raise OptionError(
-            f"read_baskets() takes one path, glob or table name, not a {type(path).__name__}. "
-            "For a DataFrame, use to_baskets()."
-        )
     with explained():
-        return baskets_in(find_source(spark, PATH.convert(path), checked.format), checked)
+        return baskets_in(_source(spark, path, checked, "read_baskets", "to_baskets"), checked)
+
+
+@takes(ReadOptions, FOR_SEQUENCES)
+def read_sequences(spark: SparkSession, path: str | os.PathLike[str], **options: Any) -> DataFrame:
+    """Read a file, a folder, a glob or a table as one row per sequence, with the array `sequence`.
+
+    The input has SPMF sequences, a sequence in each line or cell, or events that make visits.
+    """
+    checked = parse_for_sequences(options)
+    with explained():
+        source = _source(spark, path, checked, "read_sequences", "mine_sequences")
+        return baskets_in(source, checked, result="sequence")
+
+
+@takes(ReadOptions, FOR_EVENTS)
+def read_events(spark: SparkSession, path: str | os.PathLike[str], **options: Any) -> DataFrame:
+    """Read a log or a table of events, with a row for each event and its time as a timestamp.
+
+    An access log has the columns `client`, `time`, `method`, `path`, `query`, `status`, `bytes`,
+    `referrer` and `agent`. Text is read once here, to count the lines that do not parse.
+    """
+    reject_unknown(options, FOR_EVENTS, " of `read_events`")
+    checked = ReadOptions(layout="visits", **options)
+    with explained():
+        source = _source(spark, path, checked, "read_events", "sessionize")
+        return events_in(open_source(source, checked).table, checked)
 
 
 @takes(LayoutOptions)
@@ -43,20 +73,46 @@ def to_baskets(frame: Any, **options: Any) -> DataFrame:
 
     The result is a Spark DataFrame that also has the columns of `basket` and `keep`.
     """
-    checked = LayoutOptions.parse(options)
-    with explained():
-        table = table_of(frame, "The DataFrame")
-        return shape(table, checked, _find_lookup(table, checked, encoding=None))
+    return _shaped(frame, LayoutOptions.parse(options))
 
 
-def baskets_in(source: Source, options: ReadOptions, tally: Tally | None = None) -> DataFrame:
+@takes(LayoutOptions, FOR_VISITS)
+def sessionize(events: Any, **options: Any) -> DataFrame:
+    """Gather a Spark or pandas DataFrame of events into one row per visit.
+
+    The result has the columns of `key` and `keep`, `start`, `end`, `n_events`, `items` for `mine`
+    and `sequence` for `mine_sequences`. Events at one instant stand in the order of their items.
+    """
+    reject_unknown(options, FOR_VISITS, " of `sessionize`")
+    return _shaped(events, LayoutOptions(layout="visits", **options))
+
+
+def baskets_in(
+    source: Source, options: ReadOptions, tally: Tally | None = None, result: str = "items"
+) -> DataFrame:
     if options.edges_from:
         edges = read_edges(source.spark, options.edges_from) | (options.edges or {})
         options = replace(options, edges=edges)
-    table, item_names = open_source(source, options)
-    return shape(
-        table, options, _find_lookup(table, options, options.encoding) or item_names, tally
-    )
+    table, item_names = open_source(source, options, are_sequences=result == "sequence")
+    lookup = _find_lookup(table, options, options.encoding) or item_names
+    return shape(table, options, lookup, tally, result)
+
+
+def _source(
+    spark: SparkSession, path: Any, options: ReadOptions, function: str, for_frames: str
+) -> Source:
+    if not PATH.accepts(path):
+        raise OptionError(
+            f"{function}() takes one path, glob or table name, not a {type(path).__name__}. "
+            f"For a DataFrame, use {for_frames}()."
+        )
+    return find_source(spark, PATH.convert(path), options.format)
+
+
+def _shaped(frame: Any, options: LayoutOptions) -> DataFrame:
+    with explained():
+        table = table_of(frame, "The DataFrame")
+        return shape(table, options, _find_lookup(table, options, encoding=None))
 
 
 def open_lookup(

@@ -1,4 +1,4 @@
-"""Itemsets, rules and a manifest, in a folder or as tables, replaced whole or not at all.
+"""Itemsets or patterns, rules and a manifest, in a folder or as tables, replaced whole or not.
 
 A result is written to a staging folder inside the target, and then swapped in. The old manifest is
 the first thing to leave and the new one the last to arrive, so a manifest means a complete result.
@@ -7,13 +7,14 @@ the first thing to leave and the new one the last to arrive, so a manifest means
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
 from sparkarm.errors import OutputError
 from sparkarm.io.catalog import Tables
-from sparkarm.io.export import write_csv, write_jsonl
+from sparkarm.io.export import write_jsonl
 from sparkarm.io.manifest import MANIFEST, Manifest, read_manifest
 from sparkarm.io.output import Output
 from sparkarm.io.storage import Location
@@ -25,12 +26,13 @@ _ARRIVING = "arriving"  # a note in that folder, of the entries that are now new
 
 
 class ResultFolder(Output):
-    def __init__(self, spark: SparkSession, options: OutputOptions) -> None:
-        super().__init__(options)
+    def __init__(self, spark: SparkSession, options: OutputOptions, found: str) -> None:
+        super().__init__(options, found)
         self._format = options.output_format or "parquet"
+        self._entries = _entries(found, self._format)
         with self._writing():
-            kind = Tables if self._format == "table" else Location
-            self._folder: Any = kind.of(spark, str(options.output))
+            place = partial(Tables.of, found=found) if self._format == "table" else Location.of
+            self._folder: Any = place(spark, str(options.output))
             self._previous = self._folder / _PREVIOUS
 
     def check(self, input_files: Iterable[str]) -> None:
@@ -38,11 +40,11 @@ class ResultFolder(Output):
             self._refuse_to_hold(self._folder, input_files)
             self._replaceable_result()
 
-    def write(self, itemsets: DataFrame, rules: DataFrame, manifest: Manifest) -> None:
+    def write(self, found: DataFrame, rules: DataFrame, manifest: Manifest) -> None:
         with self._writing():
             old = self._replaceable_result()
             for table, n_rows in manifest.counts.sizes.items():
-                if old and old.counts.sizes[table] and not n_rows:
+                if old and old.counts.sizes.get(table) and not n_rows:
                     self._refuse_to_empty(table)
                 if self._format == "csv":
                     self._require_room(table, n_rows)
@@ -50,7 +52,7 @@ class ResultFolder(Output):
             try:
                 # First, so that its absence shows if another run cleared the staging folder away.
                 (staging / "pending.json").write_bytes(manifest.to_json())
-                for name, frame in zip(_entries(self._format), (itemsets, rules), strict=True):
+                for name, frame in zip(self._entries, (found, rules), strict=True):
                     self._export(frame, staging, name)
                 self._swap_in(staging, self._replaceable_result())  # writing took time
             finally:
@@ -62,7 +64,7 @@ class ResultFolder(Output):
         if self._format == "table":
             (staging / name).write_rows(frame)
         elif self._format == "csv":
-            write_csv(frame, staging / name, staging / f"{name}_parts", self._options.sort_by)
+            self._write_csv(frame, staging / name, staging / f"{name}_parts")
         elif self._format == "jsonl":
             write_jsonl(frame, staging / name)
         else:
@@ -79,17 +81,17 @@ class ResultFolder(Output):
         if not names:
             return None
         old = read_manifest((self._folder / MANIFEST).read_bytes()) if MANIFEST in names else None
-        in_the_way = names.intersection(_entries(self._format))
-        self._require_replaceable(bool(old and in_the_way <= set(_entries(old.output_format))))
+        ours = _entries(old.found, old.output_format) if old else ()
+        self._require_replaceable(bool(old and names.intersection(self._entries) <= set(ours)))
         return old
 
     def _swap_in(self, staging: Any, old: Manifest | None) -> None:
         self._previous.make_folder()
-        for name in (MANIFEST, *_entries(old.output_format)) if old else ():
+        for name in (MANIFEST, *_entries(old.found, old.output_format)) if old else ():
             if (self._folder / name).exists():
                 (self._folder / name).move_to(self._previous / name)
-        (self._previous / _ARRIVING).write_bytes(" ".join(_entries(self._format)).encode())
-        for name in _entries(self._format):
+        (self._previous / _ARRIVING).write_bytes(" ".join(self._entries).encode())
+        for name in self._entries:
             (staging / name).move_to(self._folder / name)
         (staging / "pending.json").move_to(self._folder / MANIFEST)
         for name in self._folder.names():
@@ -106,11 +108,10 @@ class ResultFolder(Output):
                 for name in note.read_bytes().decode().split():
                     (self._folder / name).delete()
                 note.delete()
-            for name in (*_entries("parquet"), *_entries("csv"), MANIFEST):
-                if name in self._previous.names():
-                    (self._previous / name).move_to(self._folder / name)
+            for name in sorted(self._previous.names(), key=MANIFEST.__eq__):  # that comes last
+                (self._previous / name).move_to(self._folder / name)
         self._previous.delete()
 
 
-def _entries(output_format: str) -> tuple[str, str]:
-    return ("itemsets.csv", "rules.csv") if output_format == "csv" else ("itemsets", "rules")
+def _entries(found: str, output_format: str) -> tuple[str, str]:
+    return (f"{found}.csv", "rules.csv") if output_format == "csv" else (found, "rules")

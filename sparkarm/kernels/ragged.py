@@ -47,6 +47,13 @@ class Ragged(NamedTuple):
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # np.unique takes many times as long
         return Ragged(np.searchsorted(pairs >> 32, np.arange(n_rows + 1)), pairs.astype(np.int32))
 
+    @staticmethod
+    def of_slices(values: Ints, starts: Longs, stops: Longs) -> "Ragged":
+        rows = Ragged.of_lengths(stops - starts)
+        shift = np.repeat(starts - rows.offsets[:-1], stops - starts)
+        np.take(values, shift + np.arange(len(shift)), out=rows.values)
+        return rows
+
     @property
     def n_rows(self) -> int:
         return len(self.offsets) - 1
@@ -59,11 +66,11 @@ class Ragged(NamedTuple):
         return Ragged(self.offsets[: n_rows + 1], self.values[: self.offsets[n_rows]])
 
     def take(self, rows: Longs) -> "Ragged":
-        lengths = self.offsets[rows + 1] - self.offsets[rows]
-        taken = Ragged.of_lengths(lengths)
-        shift = np.repeat(self.offsets[rows] - taken.offsets[:-1], lengths)
-        np.take(self.values, shift + np.arange(len(shift)), out=taken.values)
-        return taken
+        return Ragged.of_slices(self.values, self.offsets[rows], self.offsets[rows + 1])
+
+    def where(self, is_kept: Flags) -> "Ragged":
+        """The same rows with only some of their values."""
+        return Ragged(np.append(0, np.cumsum(is_kept))[self.offsets], self.values[is_kept])
 
     @property
     def first_values(self) -> Ints:

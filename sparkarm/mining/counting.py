@@ -18,7 +18,7 @@ from sparkarm.mining.packing import FIGURES, FINGERPRINT_MODULUS, PackedBaskets
 from sparkarm.mining.segments import Segments, key_names
 from sparkarm.mining.source import MAX_BASKETS
 from sparkarm.mining.vocabulary import Reading, Vocabulary
-from sparkarm.options import MiningOptions
+from sparkarm.options import Thresholds
 
 MAX_FREQUENT_ITEMS = 5_000_000
 # The counts of the n-th of these partitions come along up to an n-th of the bytes: 81 MB in all.
@@ -33,7 +33,7 @@ class Threshold(NamedTuple):
     min_count: int
 
     @staticmethod
-    def of(options: MiningOptions) -> "Threshold":
+    def of(options: Thresholds) -> "Threshold":
         return Threshold(options.min_support or 0.0, min(options.count_floor, MAX_BASKETS + 1))
 
     def counts(self, n_baskets: Longs) -> Longs:
@@ -60,7 +60,9 @@ def least_count(min_support: float, n_baskets: int) -> int:
     return count
 
 
-def take_stock(baskets: PackedBaskets, min_baskets: int | None = None) -> Stock:
+def take_stock(
+    baskets: PackedBaskets, min_baskets: int | None = None, row: str = "basket"
+) -> Stock:
     """Collects a few figures of each block, and a bounded number of counts, which saves a job."""
     entry, nth = baskets.entry_columns, "(spark_partition_id() + 1)"
     comes_along = f"{nth} <= {EARLY_PARTITIONS} AND {nth} * n_bytes <= {_EARLY_BYTES}"
@@ -69,7 +71,7 @@ def take_stock(baskets: PackedBaskets, min_baskets: int | None = None) -> Stock:
     n_baskets, n_rows, n_occurrences, n_pairs, n_subsets, fingerprint, n_counts = (
         sum(column.to_pylist()) for column in blocks.columns[: len(FIGURES) + 1]
     )
-    _require_baskets(n_baskets, min_baskets)
+    _require_baskets(n_baskets, min_baskets, row)
     fingerprint %= FINGERPRINT_MODULUS
     size = n_pairs / max(1, n_occurrences)
     reading = Reading(n_baskets, n_rows, fingerprint, n_counts, n_occurrences, size, n_subsets)
@@ -81,16 +83,16 @@ def take_stock(baskets: PackedBaskets, min_baskets: int | None = None) -> Stock:
     return Stock(baskets, reading, totals)
 
 
-def _require_baskets(n_baskets: int, min_baskets: int | None) -> None:
+def _require_baskets(n_baskets: int, min_baskets: int | None, row: str) -> None:
     if n_baskets == 0:
-        raise TooFewBasketsError("The input has no basket.")
+        raise TooFewBasketsError(f"The input has no {row}.")
     if n_baskets < (min_baskets or 0):
         raise TooFewBasketsError(
-            f"The input has {n_baskets:,} baskets, fewer than `min_baskets` {min_baskets:,}. "
+            f"The input has {n_baskets:,} {row}s, fewer than `min_baskets` {min_baskets:,}. "
             "Is it complete?"
         )
     if n_baskets > MAX_BASKETS:
-        raise InputError(f"The column of `weight` adds up to more than {MAX_BASKETS:,} baskets.")
+        raise InputError(f"The column of `weight` adds up to more than {MAX_BASKETS:,} {row}s.")
 
 
 def item_counts(baskets: PackedBaskets, reading: Reading) -> DataFrame:

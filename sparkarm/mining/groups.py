@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from sparkarm.kernels.prefixspan import SHARED
 from sparkarm.kernels.ragged import Floats, Ints, Longs, Ragged
 from sparkarm.kernels.rules import Turn
 from sparkarm.kernels.shards import SHARD_ITEMS, SHARD_ROWS, turn_of
@@ -25,6 +26,8 @@ _DISTINCT_ITEM_COST = 20  # in items of a basket
 _PIECES_FOR_A_GROUP = 16  # so that the errors of the estimate even out
 _MODELLED_RANKS = 256
 _SUPPORT_STEPS = 256
+_TOKENS_FOR_A_GROUP = 12_000_000  # of its own items, each of which may begin a tail
+_TOKENS_READ_BY_ALL = 30_000_000
 
 Outcome = TypeVar("Outcome")
 
@@ -66,6 +69,26 @@ def plan_mining_groups(scope: Scope, cores: int, wanted: int | None) -> Groups:
     n_groups = wanted or min(_full_waves(_groups_for_memory(vocabulary), cores), worthwhile)
     n_groups = max(1, min(n_groups, len(vocabulary) ** 2))
     return Groups(n_groups, _assign_owners(scope, n_groups))
+
+
+def plan_pattern_groups(
+    vocabulary: Vocabulary, max_gap: int, cores: int, wanted: int | None
+) -> tuple[int, Ints]:
+    """The number of groups, and by rank the one that has the patterns that begin with an item.
+
+    How far patterns will grow is not known beforehand. So all groups share the commonest items, as
+    far as it costs little that each of them then reads what follows those.
+    """
+    reading = vocabulary.reading
+    work = _rows_by_rank(vocabulary) * min(max_gap, reading.size_at_an_item)
+    worthwhile = math.ceil((work.sum() + reading.n_subsets) / _WORK_WORTH_A_TASK)
+    for_memory = _full_waves(reading.n_occurrences / _TOKENS_FOR_A_GROUP, cores)
+    n_groups = max(1, min(wanted or min(for_memory, worthwhile), len(vocabulary) ** 2))
+    commonest = np.argsort(-work, kind="stable")
+    is_shared = np.zeros(len(work), np.bool_)
+    is_shared[commonest] = np.cumsum(work[commonest]) <= _TOKENS_READ_BY_ALL
+    is_shared &= work * _PIECES_FOR_A_GROUP**2 * n_groups > work.sum()
+    return n_groups, np.where(is_shared, np.int32(SHARED), _deal(work * ~is_shared, n_groups))
 
 
 def are_cheap_to_copy(reading: Reading, n_copies: int) -> bool:

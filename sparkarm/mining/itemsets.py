@@ -3,7 +3,6 @@
 import logging
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +18,10 @@ from sparkarm.kernels.selection import selected
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
 from sparkarm.mining.counting import find_case_variants, frequent_items, take_stock
-from sparkarm.mining.groups import count_up_to
-from sparkarm.mining.labels import labels_of
+from sparkarm.mining.harvest import harvest
+from sparkarm.mining.labels import ItemFacts, with_labels
 from sparkarm.mining.packing import PackedBaskets, pack_baskets
-from sparkarm.mining.parcels import unpacked
-from sparkarm.mining.pfp import Growth, Report, grow_and_report, grow_and_spread, plan_growth
+from sparkarm.mining.pfp import ItemsetReport, plan_growth
 from sparkarm.mining.scope import Scope, find_scope
 from sparkarm.mining.targets import require_matches
 from sparkarm.mining.taxonomy import Taxonomy
@@ -32,14 +30,6 @@ from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import MiningOptions
 
 logger = logging.getLogger(__name__)
-
-
-class ItemFacts(NamedTuple):
-    """What is known of the items apart from the baskets."""
-
-    taxonomy: Taxonomy | None
-    names: DataFrame | None
-    keep_case: bool
 
 
 @dataclass(frozen=True)
@@ -63,7 +53,7 @@ class FrequentItemsets:
 
     @property
     def families(self) -> DataFrame:
-        return self.grown.selectExpr("families")
+        return self.grown.selectExpr("block")
 
     def frame(self) -> DataFrame:
         segments = self.vocabulary.segments
@@ -89,7 +79,7 @@ def mine_itemsets(baskets: DataFrame, options: MiningOptions, facts: ItemFacts) 
         require_matches(stock, vocabulary, options, taxonomy)
         if options.top_k:
             vocabulary = top_vocabulary(stock, chain([vocabulary], ladder), options, taxonomy)
-        scope = find_scope(_with_labels(vocabulary, facts), options, taxonomy)
+        scope = find_scope(with_labels(vocabulary, facts), options, taxonomy)
         variants = find_case_variants(stock) if facts.keep_case else []
 
         logger.info("Growing the FP-trees of %s frequent items", f"{len(scope.vocabulary):,}")
@@ -108,13 +98,10 @@ def grow_itemsets(
 ) -> FrequentItemsets:
     """Itemsets that are not kept can be counted, but not listed."""
     shards, growth = plan_growth(packed, scope, options.num_groups)
-    grown, reports = _grow_within_cap(shards, growth, options.max_results, caches)
-    if keep:
-        if not all(report.kept_all for report in reports):
-            n_bytes = sum(report.n_bytes for report in reports)
-            grown = caches.add(grow_and_spread(shards, growth, n_bytes))
-            grown.count()  # now, while the baskets are still cached
-        caches.keep(grown)
+    cap = min(options.max_results, MAX_ITEMSETS)
+    grown, reports, is_within_cap = harvest(shards, growth, cap, caches, keep)
+    if not is_within_cap:
+        raise _too_many_itemsets(cap, scope, reports)
     by_suffix, families_by_suffix = _add_up(reports, scope).astype(np.int64)
     return FrequentItemsets(
         scope,
@@ -122,7 +109,7 @@ def grow_itemsets(
         grown,
         by_suffix,
         families_by_suffix,
-        n_certain_rules=sum(report.n_certain_rules for report in reports),
+        n_certain_rules=int(sum(report.n_certain_rules for report in reports)),
         longest=max(report.longest for report in reports),
     )
 
@@ -140,15 +127,7 @@ def _by_segment(vocabulary: Vocabulary, by_suffix: Floats | Longs) -> Floats:
     return sums.astype(np.float64)
 
 
-def _with_labels(vocabulary: Vocabulary, facts: ItemFacts) -> Vocabulary:
-    if facts.names is None:
-        return vocabulary
-    names = facts.taxonomy.renamed(facts.names) if facts.taxonomy else facts.names
-    items = vocabulary.items.dictionary_encode()  # each segment has a code of its own for an item
-    return replace(vocabulary, labels=labels_of(items.dictionary, names).take(items.indices))
-
-
-def _add_up(reports: list[Report], scope: Scope) -> Floats:
+def _add_up(reports: list[ItemsetReport], scope: Scope) -> Floats:
     """The itemsets and the families, by suffix."""
     totals = np.zeros((2, len(scope.vocabulary)))
     for report in reports:
@@ -156,22 +135,7 @@ def _add_up(reports: list[Report], scope: Scope) -> Floats:
     return totals
 
 
-def _grow_within_cap(
-    shards: DataFrame, growth: Growth, max_results: int, caches: runtime.Caches
-) -> tuple[DataFrame, list[Report]]:
-    def attempt(group_cap: int) -> tuple[list[float], tuple[DataFrame, list[Report]]]:
-        grown = caches.add(grow_and_report(shards, growth, group_cap))
-        reports = list(unpacked(runtime.collect_arrow(grown.selectExpr("report"))["report"]))
-        return [float(report.itemsets_by_suffix.sum()) for report in reports], (grown, reports)
-
-    cap, cores = min(max_results, MAX_ITEMSETS), runtime.count_cores(shards.sparkSession)
-    n_itemsets, (grown, reports) = count_up_to(cap, growth.groups.number, cores, attempt)
-    if n_itemsets > cap:
-        raise _too_many_itemsets(cap, growth.scope, reports)
-    return grown, reports
-
-
-def _too_many_itemsets(cap: int, scope: Scope, reports: list[Report]) -> TooManyResultsError:
+def _too_many_itemsets(cap: int, scope: Scope, reports: list[ItemsetReport]) -> TooManyResultsError:
     segments = scope.vocabulary.segments
     threshold = "their threshold" if segments.by else f"a count of {segments.min_counts[0]:,}"
     fewer = ", or `kind` closed" * (scope.limits.kind == ALL)
@@ -185,8 +149,9 @@ def _too_many_itemsets(cap: int, scope: Scope, reports: list[Report]) -> TooMany
 
 def _list_itemsets(batches: tasks.Batches, scope: Scope) -> tasks.Batches:
     vocabulary = scope.vocabulary
-    is_partner = np.zeros(len(vocabulary.items), np.bool_)
-    is_partner[vocabulary.code_of_rank] = scope.partners
+    if scope.partners is not None:
+        is_partner = np.zeros(len(vocabulary.items), np.bool_)
+        is_partner[vocabulary.code_of_rank] = scope.partners
     for families in tasks.blocks_in(batches):
         for members in list_members(families, vocabulary.code_of_rank):
             items, freq = members if scope.partners is None else selected(members, is_partner)

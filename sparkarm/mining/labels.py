@@ -1,10 +1,31 @@
 """The names of the frequent items."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sparkarm import runtime
+from sparkarm.mining.taxonomy import Taxonomy
+from sparkarm.mining.vocabulary import Vocabulary
+
+
+class ItemFacts(NamedTuple):
+    """What is known of the items apart from the baskets."""
+
+    taxonomy: Taxonomy | None
+    names: DataFrame | None
+    keep_case: bool
+
+
+def with_labels(vocabulary: Vocabulary, facts: ItemFacts) -> Vocabulary:
+    if facts.names is None:
+        return vocabulary
+    names = facts.taxonomy.renamed(facts.names) if facts.taxonomy else facts.names
+    items = vocabulary.items.dictionary_encode()  # each segment has a code of its own for an item
+    return replace(vocabulary, labels=labels_of(items.dictionary, names).take(items.indices))
 
 
 def labels_of(items: pa.Array, names: DataFrame) -> pa.Array:

@@ -1,6 +1,8 @@
 """The one reading of the source: baskets become blocks of integer codes, with their counts."""
 
 import uuid
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +20,7 @@ from sparkarm.mining import tasks
 from sparkarm.mining.matching import number_rows
 from sparkarm.mining.parcels import packed
 from sparkarm.mining.segments import key_names
-from sparkarm.mining.source import MAX_BASKETS, select_source
+from sparkarm.mining.source import MAX_BASKETS, Source, select_source
 from sparkarm.mining.taxonomy import Taxonomy
 from sparkarm.options import BasketOptions
 
@@ -34,6 +36,8 @@ _FIGURES = {
     "fingerprint": T.LongType(),
 }
 FIGURES = list(_FIGURES)
+
+Coder = Callable[[pa.Table, Longs], tuple[pa.Table, BasketSets]]  # from rows and their weights
 
 
 class Block(NamedTuple):
@@ -79,7 +83,12 @@ def pack_baskets(
     source = select_source(baskets, options)
     if taxonomy and source.item_type == T.BinaryType():
         raise InputError("With a `taxonomy` items become text, but these are binary. Use hex().")
-    item_type = T.StringType() if taxonomy else source.item_type
+    source = source._replace(item_type=T.StringType()) if taxonomy else source
+    return pack(source, partial(_as_entries, keys=key_names(source.by), taxonomy=taxonomy))
+
+
+def pack(source: Source, coder: Coder) -> PackedBaskets:
+    item_type = source.item_type
     keys, schema = key_names(source.by), T.StructType().add("block", T.BinaryType())
     for name, field in zip(keys, source.by, strict=True):
         schema.add(name, T.ArrayType(field.dataType))
@@ -87,19 +96,19 @@ def pack_baskets(
     for name, kind in (_FIGURES | {"n_bytes": T.LongType()}).items():
         schema.add(name, kind)
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
-    frame = tasks.run(source.frame, _pack, schema, keys, taxonomy, uuid.uuid4())
+    frame = tasks.run(source.frame, _pack, schema, keys, coder, uuid.uuid4())
     return PackedBaskets(frame, item_type, source.by)
 
 
 def _pack(
-    batches: tasks.Batches, keys: list[str], taxonomy: Taxonomy | None, _token: uuid.UUID
+    batches: tasks.Batches, keys: list[str], coder: Coder, _token: uuid.UUID
 ) -> tasks.Batches:
     n_bytes = 0
     for run in runs_of(map(_without_null_baskets, batches), lambda rows: rows.nbytes, BLOCK_BYTES):
         rows = pa.Table.from_batches(run)
         given = np.array(rows["weight"]) if "weight" in rows.column_names else None
         weights = np.ones(len(rows), np.int64) if given is None else given
-        entries, sets = _as_entries(rows, weights, keys, taxonomy)
+        entries, sets = coder(rows, weights)
         hashes = hash_array(sets.basket_hashes) * weights.view(np.uint64)
         fingerprint = int(hashes.sum()) % FINGERPRINT_MODULUS
         counted = entries.append_column("freq", pa.array(sets.item_counts))
@@ -133,7 +142,7 @@ def _as_entries(
     items, codes = encode(rows["items"])
     if taxonomy:
         items, codes = taxonomy.extend(items, codes)
-    hashes = hash_array(items.to_numpy(False), categorize=False).view(np.int64)
+    hashes = hashes_of(items)
     if not keys:
         return pa.table({"item": items}), as_sets(codes, weights, hashes)
     marked = codes.followed_by(Ragged.of_singles(np.full(codes.n_rows, MISSING)))
@@ -145,18 +154,26 @@ def _as_entries(
     return entries, as_sets(codes, weights, hashes)
 
 
+def hashes_of(items: pa.Array) -> Longs:
+    hashes: Longs = hash_array(items.to_numpy(False), categorize=False).view(np.int64)
+    return hashes
+
+
 def encode(baskets: pa.ChunkedArray) -> tuple[pa.Array, Ragged]:
     """The distinct items, and the baskets as codes for them."""
     values = pc.list_flatten(baskets)
     if pa.types.is_floating(values.type):
         zero = pa.scalar(0, values.type)  # added so that -0.0 is 0.0, as it is to Spark
         values = pc.if_else(pc.is_nan(values), None, pc.add(values, zero))
-    encoded = values.dictionary_encode().combine_chunks()
+    if len(values):
+        encoded = values.dictionary_encode().combine_chunks()
+    else:  # which leaves no chunk of codes, and Arrow cannot make one up for every type
+        encoded = values.combine_chunks().dictionary_encode()
     try:
         encoded.dictionary.validate(full=True)
     except pa.ArrowInvalid:
         raise InputError("An item is not valid UTF-8. Read the source in its encoding.") from None
-    codes = Ragged.of_lengths(pc.list_value_length(baskets).to_numpy())
+    codes = Ragged.of_lengths(pc.list_value_length(baskets).fill_null(0).to_numpy())
     codes.values[:] = encoded.indices.fill_null(MISSING).to_numpy()
     return encoded.dictionary, codes
 

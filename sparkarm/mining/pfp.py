@@ -1,30 +1,48 @@
 """Parallel FP-Growth: each group's trees grow in a task, from its shard of the baskets."""
 
-import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sparkarm import runtime
 from sparkarm.kernels.families import Families, census
 from sparkarm.kernels.fpgrowth import grow_families
-from sparkarm.kernels.ragged import Floats, Longs
 from sparkarm.kernels.search import ALL
 from sparkarm.kernels.selection import count_selected
 from sparkarm.kernels.shards import Share
 from sparkarm.mining import tasks
 from sparkarm.mining.groups import Groups, plan_mining_groups
 from sparkarm.mining.packing import PackedBaskets
-from sparkarm.mining.parcels import packed, unpacked
+from sparkarm.mining.parcels import unpacked
 from sparkarm.mining.scope import Scope
 from sparkarm.mining.sharding import Ranking, shard_baskets
 
-# The families of one cached partition, before packing. While Spark spills a partition, its default
-# serializer holds hundreds of megabytes of it on the heap, so a partition must stay small.
-PARTITION_BYTES = 128 << 20
+
+class ItemsetReport:
+    """What one group found, up to where it stopped."""
+
+    def __init__(self, share: Share, scope: Scope) -> None:
+        self._partners, self._has_targets = scope.partners, scope.has_targets
+        self.group, self.suffixes = share.group, np.flatnonzero(share.suffixes)
+        self.itemsets_by_suffix, self.families_by_suffix = np.zeros((2, len(self.suffixes)))
+        self.n_results = self.n_certain_rules = 0.0
+        self.longest = 0
+
+    def add(self, families: Families) -> None:
+        counts, places = census(families), np.searchsorted(self.suffixes, families.suffixes)
+        if self._partners is not None:
+            counts = counts._replace(itemsets=count_selected(families, self._partners))
+        self.itemsets_by_suffix += np.bincount(places, counts.itemsets, len(self.suffixes))
+        self.families_by_suffix += np.bincount(places, minlength=len(self.suffixes))
+        self.n_results += counts.itemsets.sum()
+        self.n_certain_rules += 0 if self._has_targets else counts.certain_rules.sum()
+        self.longest = max(self.longest, families.longest)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the flags of all items, which every group would send to the driver."""
+        return vars(self) | {"_partners": None}
 
 
 class Growth(NamedTuple):
@@ -33,20 +51,18 @@ class Growth(NamedTuple):
     scope: Scope
     groups: Groups
 
-
-class Report(NamedTuple):
-    """What one group found, up to where it stopped."""
-
-    suffixes: Longs
-    itemsets_by_suffix: Floats
-    families_by_suffix: Longs
-    n_certain_rules: int
-    longest: int
-    n_bytes: int
-
     @property
-    def kept_all(self) -> bool:
-        return self.n_bytes <= PARTITION_BYTES
+    def n_groups(self) -> int:
+        return self.groups.number
+
+    def grow(self, batches: tasks.Batches) -> Iterator[tuple[ItemsetReport, Iterator[Families]]]:
+        scope, groups = self
+        vocabulary, limits = scope.vocabulary, scope.limits
+        for group, cells in tasks.received(batches):
+            shard = Ranking.of(vocabulary).join(unpacked(cells), merges=limits.kind != ALL)
+            share = Share.of(groups.owners, group)
+            blocks = grow_families(shard, share, vocabulary.counts, limits, scope.kinship)
+            yield ItemsetReport(share, scope), (_needed(families, scope) for families in blocks)
 
 
 def plan_growth(
@@ -57,72 +73,8 @@ def plan_growth(
     return shard_baskets(baskets, scope, groups), Growth(scope, groups)
 
 
-def grow_and_report(shards: DataFrame, growth: Growth, cap: int) -> DataFrame:
-    """Rows that hold either a block of `families` or a group's closing `report`.
-
-    A group stops beyond `cap` itemsets. Once its partition is full it only counts, so an explosion
-    fills neither memory nor disk.
-    """
-    return tasks.run(shards, _grow_and_report, "families binary, report binary", growth, cap)
-
-
-def grow_and_spread(shards: DataFrame, growth: Growth, n_bytes: int) -> DataFrame:
-    """All `families` of a result of known size, over as many partitions as that takes."""
-    n_partitions = max(growth.groups.number, math.ceil(n_bytes / PARTITION_BYTES))
-    spread = tasks.send(shards, _grow_and_spread, n_partitions, growth, n_partitions)
-    return spread.selectExpr("parcel AS families")
-
-
-def grow(batches: tasks.Batches, growth: Growth) -> Iterator[tuple[Share, Iterator[Families]]]:
-    """In a task: the families of each of its groups."""
-    scope, groups = growth
-    vocabulary, limits = scope.vocabulary, scope.limits
-    for group, cells in tasks.received(batches):
-        shard = Ranking.of(vocabulary).join(unpacked(cells), merges=limits.kind != ALL)
-        share = Share.of(groups.owners, group)
-        blocks = grow_families(shard, share, vocabulary.counts, limits, scope.kinship)
-        yield share, (_needed(families, scope) for families in blocks)
-
-
 def _needed(families: Families, scope: Scope) -> Families:
     """A family without a listed member stays if rules look up its count."""
     if scope.partners is None or scope.holds_all_subsets:
         return families
     return families.take(np.flatnonzero(count_selected(families, scope.partners)))
-
-
-def _grow_and_report(batches: tasks.Batches, growth: Growth, cap: int) -> tasks.Batches:
-    scope = growth.scope
-    for share, blocks in grow(batches, growth):
-        suffixes = np.flatnonzero(share.suffixes)
-        itemsets, n_families = np.zeros(len(suffixes)), np.zeros(len(suffixes), np.int64)
-        certain_rules, longest, n_bytes = 0.0, 0, 0
-        for families in blocks:
-            counts, places = census(families), np.searchsorted(suffixes, families.suffixes)
-            if scope.partners is not None:
-                counts = counts._replace(itemsets=count_selected(families, scope.partners))
-            itemsets += np.bincount(places, counts.itemsets, len(suffixes))
-            if itemsets.sum() > cap:
-                break
-            n_families += np.bincount(places, minlength=len(suffixes))
-            certain_rules += 0 if scope.has_targets else counts.certain_rules.sum()
-            longest = max(longest, families.longest)
-            n_bytes += families.n_bytes
-            if n_bytes <= PARTITION_BYTES:
-                yield _row(families=families)
-        report = Report(suffixes, itemsets, n_families, int(certain_rules), longest, n_bytes)
-        yield _row(report=report)
-
-
-def _row(families: Families | None = None, report: Report | None = None) -> pa.RecordBatch:
-    columns = {"families": packed(families), "report": packed(report)}
-    return pa.RecordBatch.from_pydict(columns)
-
-
-def _grow_and_spread(
-    batches: tasks.Batches, growth: Growth, n_partitions: int
-) -> Iterator[tuple[int, Families]]:
-    for share, blocks in grow(batches, growth):
-        first = share.group * n_partitions // growth.groups.number
-        for turn, families in enumerate(blocks, first):
-            yield turn % n_partitions, families

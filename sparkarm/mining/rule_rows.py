@@ -14,7 +14,7 @@ from sparkarm.mining.segments import Segments
 from sparkarm.mining.vocabulary import Vocabulary
 
 SIDES = ("antecedent", "consequent")
-_COUNTS = ("freq", "antecedent_freq", "consequent_freq")
+COUNTS = ("freq", "antecedent_freq", "consequent_freq")
 
 
 class RuleRows(NamedTuple):
@@ -27,7 +27,7 @@ class RuleRows(NamedTuple):
         return any(name in FROM_FISHER for name in self.measures)
 
     def schema(self, **further: T.DataType) -> T.StructType:
-        types = dict.fromkeys(_COUNTS, T.LongType()) | further
+        types = dict.fromkeys(COUNTS, T.LongType()) | further
         types |= {"log_p": T.DoubleType()} if self._has_p_values else {}
         counts = [T.StructField(name, kind) for name, kind in types.items()]
         return T.StructType([*self.segments.fields, *self.vocabulary.fields(*SIDES), *counts])

@@ -1,13 +1,14 @@
 """How baskets reach the tasks that need them: cut into shards, or whole."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sparkarm.errors import InputError
-from sparkarm.kernels.ragged import Ints
+from sparkarm.kernels.ragged import Ints, Ragged
 from sparkarm.kernels.search import ALL, GENERATORS
 from sparkarm.kernels.shards import Shard, cut_shards
 from sparkarm.mining import tasks
@@ -16,6 +17,8 @@ from sparkarm.mining.packing import FINGERPRINT_MODULUS, Block, PackedBaskets
 from sparkarm.mining.parcels import packed
 from sparkarm.mining.scope import Scope
 from sparkarm.mining.vocabulary import Reading, Vocabulary
+
+Cutter = Callable[[Shard], Iterator[Shard]]  # gives a shard for each group in turn
 
 
 class Cut(NamedTuple):
@@ -30,13 +33,15 @@ class Ranking(NamedTuple):
 
     reading: Reading
     ranks_of: Callable[[pa.Table], Ints]
+    recoded: Callable[[Ragged, Ints], Ragged] = Ragged.recoded
 
     @staticmethod
     def of(vocabulary: Vocabulary) -> "Ranking":
         return Ranking(vocabulary.reading, vocabulary.ranks_of)
 
     def shard(self, block: Block) -> Shard:
-        return Shard.of_baskets(block.baskets.recoded(self.ranks_of(block.entries)), block.weights)
+        rows = self.recoded(block.baskets, self.ranks_of(block.entries))
+        return Shard.of_baskets(rows, block.weights)
 
     def join(self, parcels: Iterable[Block | Cut], merges: bool) -> Shard:
         """One shard out of a parcel from each block of the reading."""
@@ -61,9 +66,17 @@ def shard_baskets(baskets: PackedBaskets, scope: Scope, groups: Groups) -> DataF
     ranking, kind = Ranking.of(scope.vocabulary), scope.limits.kind
     # Whether an itemset is a generator depends on baskets that lack its suffix.
     if kind == GENERATORS or are_cheap_to_copy(ranking.reading, groups.number):
-        cells = whole_baskets(baskets, ranking, groups.number)
-        return tasks.send_to_all(cells, "block", groups.number)
-    return tasks.send(baskets.blocks, _cut, groups.number, ranking, groups, kind != ALL)
+        return send_whole(baskets, ranking, groups.number)
+    cut = partial(cut_shards, owners=groups.owners, n_groups=groups.number, keeps_whole=kind != ALL)
+    return send_cuts(baskets, ranking, groups.number, cut)
+
+
+def send_whole(baskets: PackedBaskets, ranking: Ranking, n_groups: int) -> DataFrame:
+    return tasks.send_to_all(whole_baskets(baskets, ranking, n_groups), "block", n_groups)
+
+
+def send_cuts(baskets: PackedBaskets, ranking: Ranking, n_groups: int, cut: Cutter) -> DataFrame:
+    return tasks.send(baskets.blocks, _cut, n_groups, ranking, cut)
 
 
 def whole_baskets(baskets: PackedBaskets, ranking: Ranking, n_copies: int) -> DataFrame:
@@ -81,10 +94,7 @@ def _merge(batches: tasks.Batches, ranking: Ranking) -> tasks.Batches:
         yield pa.RecordBatch.from_pydict({"block": packed(cut)})
 
 
-def _cut(
-    batches: tasks.Batches, ranking: Ranking, groups: Groups, keeps_whole: bool
-) -> Iterator[tuple[int, Cut]]:
+def _cut(batches: tasks.Batches, ranking: Ranking, cut: Cutter) -> Iterator[tuple[int, Cut]]:
     for block in tasks.blocks_in(batches):
-        shards = cut_shards(ranking.shard(block), groups.owners, groups.number, keeps_whole)
-        for group, shard in enumerate(shards):
+        for group, shard in enumerate(cut(ranking.shard(block))):
             yield group, Cut(shard, block.fingerprint)

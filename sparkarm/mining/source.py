@@ -25,6 +25,7 @@ _VALUE_TYPES = (
     T.BinaryType,
 )
 _VALUES = "strings, numbers, booleans, dates, timestamps or binary values"
+_ONE_EACH = "with one row per basket"
 
 
 class Source(NamedTuple):
@@ -46,9 +47,9 @@ def require_batch_frame(frame: Any, function: str) -> None:
         raise InputError(f"{function}() needs all baskets at once, and this DataFrame is a stream.")
 
 
-def select_source(baskets: DataFrame, options: BasketOptions) -> Source:
+def select_source(baskets: DataFrame, options: BasketOptions, allows_steps: bool = False) -> Source:
     items = find_field(baskets, options.items_column or "items", "The DataFrame", "items_column")
-    item_type, by = _item_type(items), _segment_columns(baskets, options)
+    item_type, by = _item_type(items, allows_steps), _segment_columns(baskets, options)
     keys = key_names(by)
     fields = {"items": items} | dict(zip(keys, by, strict=True))
     if options.weight:
@@ -64,12 +65,19 @@ def select_source(baskets: DataFrame, options: BasketOptions) -> Source:
     return Source(frame, item_type, by)
 
 
-def _item_type(field: T.StructField) -> T.DataType:
-    kind = field.dataType
+def has_steps(field: T.StructField) -> bool:
+    """Whether the column is an array of arrays."""
+    return isinstance(getattr(field.dataType, "elementType", None), T.ArrayType)
+
+
+def _item_type(field: T.StructField, allows_steps: bool) -> T.DataType:
+    kind: Any = field.dataType
+    kind = kind.elementType if allows_steps and has_steps(field) else kind
     if not isinstance(kind, T.ArrayType) or not isinstance(kind.elementType, _VALUE_TYPES):
+        rows = "or of such arrays, with one row per sequence" if allows_steps else _ONE_EACH
         raise InputError(
-            f'The column "{field.name}" is {kind.simpleString()}. It must be an array of '
-            f"{_VALUES}, with one row per basket."
+            f'The column "{field.name}" is {field.dataType.simpleString()}. It must be an array '
+            f"of {_VALUES}, {rows}."
         )
     _refuse_collation(field, kind.elementType, "array<string>")
     return kind.elementType

@@ -18,7 +18,7 @@ from sparkarm.kernels.ragged import Longs
 from sparkarm.kernels.selection import count_selected
 from sparkarm.mining import tasks
 from sparkarm.mining.counting import Stock, Threshold
-from sparkarm.mining.pfp import Growth, grow, plan_growth
+from sparkarm.mining.pfp import Growth, plan_growth
 from sparkarm.mining.scope import Scope, find_scope
 from sparkarm.mining.taxonomy import Taxonomy
 from sparkarm.mining.vocabulary import Vocabulary
@@ -80,7 +80,7 @@ def _scout(batches: tasks.Batches, growth: Growth, k: int) -> tasks.Batches:
     assert scope.partners is not None
     segment_of, min_counts = scope.vocabulary.segment_of_rank, scope.limits.min_counts
     tally = pd.DataFrame(columns=_TALLY, dtype=np.int64)
-    for _, blocks in grow(batches, growth):
+    for _, blocks in growth.grow(batches):
         for families in blocks:
             n = np.minimum(count_selected(families, scope.partners), k)
             new = np.array([segment_of[families.suffixes], families.freq, n], np.int64).T

@@ -56,7 +56,7 @@ def deliver(itemsets: FrequentItemsets, groups: RuleGroups, caches: runtime.Cach
             return tasks.send_to_all(itemsets.families.union(baskets), "families", groups.number)
         return tasks.send(itemsets.families, _deal, groups.number, groups.number, to_all=baskets)
     if groups.n_parts == 1:
-        return tasks.send_to_all(itemsets.grown, "families", groups.number)
+        return tasks.send_to_all(itemsets.grown, "block", groups.number)
     asked = tasks.send(itemsets.families, _ask_for_parents, groups.n_parts, groups)
     return caches.add(tasks.send(asked, _answer_with_entries, groups.number, groups))
 

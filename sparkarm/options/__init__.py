@@ -9,10 +9,23 @@ from sparkarm.options.mining import (
     BasketOptions,
     MiningOptions,
     RuleOptions,
+    RuleThresholds,
+    SequenceOptions,
+    Thresholds,
 )
-from sparkarm.options.reading import LayoutOptions, ReadOptions
+from sparkarm.options.reading import (
+    FOR_EVENTS,
+    FOR_SEQUENCES,
+    FOR_VISITS,
+    LayoutOptions,
+    ReadOptions,
+    parse_for_sequences,
+)
 
 __all__ = [
+    "FOR_EVENTS",
+    "FOR_SEQUENCES",
+    "FOR_VISITS",
     "FURTHER_MEASURES",
     "MEASURES",
     "TARGETS",
@@ -24,7 +37,11 @@ __all__ = [
     "ProfileOptions",
     "ReadOptions",
     "RuleOptions",
+    "RuleThresholds",
+    "SequenceOptions",
     "SessionOptions",
+    "Thresholds",
+    "parse_for_sequences",
     "reject_unknown",
     "takes",
 ]

@@ -55,15 +55,17 @@ def reject_unknown(given: Mapping[str, Any], known: list[str], where: str = "") 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def takes(options: type[Options]) -> Callable[[Function], Function]:
+def takes(options: type[Options], only: list[str] | None = None) -> Callable[[Function], Function]:
     """Spell out a function's `**options` in its signature and docstring, for help()."""
 
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
         parameters = list(signature.parameters.values())[:-1]
-        parameters += inspect.signature(options).parameters.values()
+        names, keywords = only or options.names(), inspect.signature(options).parameters
+        parameters += [keywords[name] for name in names]
         function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        entries = [f"{each.name}: {each.metadata['description']}" for each in fields(options)]
+        descriptions = {each.name: each.metadata["description"] for each in fields(options)}
+        entries = [f"{name}: {descriptions[name]}" for name in names]
         lines = [
             fill(entry, 96, initial_indent=" " * 4, subsequent_indent=" " * 8) for entry in entries
         ]

@@ -3,13 +3,25 @@
 import codecs
 import math
 import os
+import re
 from collections.abc import Callable, Collection, Mapping
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from numbers import Integral, Number, Real
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 Edges = dict[str, list[float]]
+
+_MICROS_BY_UNITS = {
+    "ms millisecond milliseconds": 10**3,
+    "s sec secs second seconds": 10**6,
+    "m min mins minute minutes": 60 * 10**6,
+    "h hr hrs hour hours": 3600 * 10**6,
+    "d day days": 86_400 * 10**6,
+}
+_MICROS_IN = {unit: n for units, n in _MICROS_BY_UNITS.items() for unit in units.split()}
+_AMOUNT = r"(\d+(?:\.\d+)?) *([a-z]+) *"
 
 
 class Kind(NamedTuple):
@@ -43,7 +55,7 @@ def _converting(wanted: str, convert: Callable[[Any], Any], flag: Any = None) ->
     def accepts(value: Any) -> bool:
         try:
             convert(value)
-        except (ValueError, TypeError, LookupError):
+        except (ValueError, TypeError, LookupError, OSError):
             return False
         return True
 
@@ -74,6 +86,29 @@ def _items(value: Any) -> tuple[Any, ...]:
     if not all(isinstance(item, str | bytes | Number | date) for item in items):
         raise TypeError
     return items
+
+
+def micros_in(duration: str) -> float:
+    """Of text such as 30m or 1h30m. Of "never" there are infinitely many."""
+    text = duration.strip().lower()
+    if text == "never":
+        return math.inf
+    micros = round(sum(Decimal(n) * _MICROS_IN[unit] for n, unit in re.findall(_AMOUNT, text)))
+    if not re.fullmatch(f"(?:{_AMOUNT})+", text) or micros >= 2**62:
+        raise ValueError
+    return micros
+
+
+def _duration(value: Any) -> str:
+    text = f"{plain_number(value.total_seconds())}s" if isinstance(value, timedelta) else value
+    micros_in(str.strip(text))
+    return str(text)
+
+
+def _zone(name: str) -> str:
+    if not re.fullmatch(r"UTC|[-+](?:0\d|1[0-4]):[0-5]\d", name):
+        ZoneInfo(name)
+    return name
 
 
 def plain_number(number: float) -> str:
@@ -123,6 +158,13 @@ SEPARATOR = Kind(
     lambda value: value.replace(r"\t", "\t"),
 )
 ENCODING = _converting("an encoding such as cp1252, utf-16 or shift_jis", _encoding)
+IDLE = _converting("a time with a unit, such as 90s, 30m, 2h or 1d, or never", _duration)
+WINDOW = Kind(
+    "a time with a unit, such as 90s, 30m, 2h or 1d",
+    lambda value: IDLE.accepts(value) and 0 < micros_in(_duration(value)) < math.inf,
+    _duration,
+)
+ZONE = _converting("a time zone such as Europe/Berlin, UTC or +02:00", _zone)
 EDGES = _converting(
     'rising numbers for each column, as "age=18,40,65" or {"age": [18, 40, 65]}', _edges, list[str]
 )

@@ -1,4 +1,4 @@
-"""The options of `mine`."""
+"""The options of `mine` and `mine_sequences`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -45,17 +45,32 @@ _NEEDS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class RuleOptions(Options):
+class RuleThresholds(Options):
     min_confidence: float | None = option(
         SHARE,
         f"Keep rules at least this confident. Default: {DEFAULT_CONFIDENCE}, "
         "or no floor when a minimum lift is given.",
     )
     min_lift: float | None = option(RATIO, "Keep rules with at least this lift.")
-    max_consequent: int | None = option(COUNT, "The most items in a consequent. Default: any.")
+
+    @property
+    def confidence_floor(self) -> float:
+        """The minimum confidence in force."""
+        if self.min_confidence is not None:
+            return self.min_confidence
+        return DEFAULT_CONFIDENCE if self.min_lift is None else 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Cap(Options):
     max_results: int = option(
-        COUNT, "Stop with an error beyond this many itemsets, or rules.", default=100_000_000
+        COUNT, "Stop with an error beyond this many rows of a result.", default=100_000_000
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleOptions(_Cap, RuleThresholds):
+    max_consequent: int | None = option(COUNT, "The most items in a consequent. Default: any.")
     measures: tuple[str, ...] | None = option(
         some_of(*MEASURES, *FURTHER_MEASURES), f"More columns: {', '.join(FURTHER_MEASURES)}."
     )
@@ -77,22 +92,19 @@ class RuleOptions(Options):
     )
 
     @property
-    def confidence_floor(self) -> float:
-        """The minimum confidence in force."""
-        if self.min_confidence is not None:
-            return self.min_confidence
-        return DEFAULT_CONFIDENCE if self.min_lift is None else 0.0
-
-    @property
     def further_measures(self) -> list[str]:
         return [name for name in self.measures or () if name in FURTHER_MEASURES]
 
 
 @dataclass(frozen=True, kw_only=True)
-class BasketOptions(ItemsColumn):
+class _Weighted(ItemsColumn):
+    weight: str | None = option(TEXT, "A column that says how many times a row counts.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BasketOptions(_Weighted):
     """What the columns of the baskets are for."""
 
-    weight: str | None = option(TEXT, "A column that says how many baskets a row stands for.")
     by: tuple[str, ...] | None = option(
         NAMES, "The column, or columns, of segments that are each taken on their own."
     )
@@ -102,19 +114,51 @@ class BasketOptions(ItemsColumn):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _ItemsetOptions(Options):
+class Thresholds(Options):
+    """What is frequent, among baskets and among sequences."""
+
     min_support: float | None = option(
-        SUPPORT, "Keep itemsets that stand in at least this share of the baskets."
+        SUPPORT, "Keep what stands in at least this share of the baskets or sequences."
     )
     min_count: int | None = option(
         COUNT,
-        "Keep itemsets that stand in at least this many baskets. "
+        "Keep what stands in at least this many baskets or sequences. "
         f"Default in segments: {DEFAULT_SEGMENT_COUNT}.",
     )
+    max_length: int | None = option(
+        COUNT, "The most items in an itemset, pattern or rule. Default: any."
+    )
+    min_baskets: int | None = option(COUNT, "Fail on fewer baskets or sequences than this.")
+    num_groups: int | None = option(
+        COUNT, "How many groups of items, and so tasks, to mine. Default: by data and cores."
+    )
+
+    @property
+    def count_floor(self) -> int:
+        """The minimum count in force."""
+        return self.min_count or 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceOptions(_Weighted, _Cap, RuleThresholds, Thresholds):
+    max_gap: int | None = option(
+        COUNT, "How many steps on the next step of a pattern may be: 1 is at once. Default: any."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_support is None and self.min_count is None:
+            raise OptionError(
+                "Give `min_support`, a share of the sequences such as 0.01, or `min_count`, a "
+                "number of sequences."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ItemsetOptions(Thresholds):
     top_k: int | None = option(
         COUNT, "Keep this many of the commonest itemsets of two or more items, and ties."
     )
-    max_length: int | None = option(COUNT, "The most items in an itemset or rule. Default: any.")
     kind: str | None = option(
         one_of("all", "closed", "maximal", "generators"),
         "Which frequent itemsets to keep: all (the default), closed, maximal or generators.",
@@ -132,10 +176,6 @@ class _ItemsetOptions(Options):
     levels: tuple[str, ...] | None = option(NAMES, "The taxonomy's columns of categories.")
     taxonomy_key: str | None = option(
         TEXT, "The taxonomy's column of items. Default: the one named as the input's, or the first."
-    )
-    min_baskets: int | None = option(COUNT, "Fail on input with fewer baskets than this.")
-    num_groups: int | None = option(
-        COUNT, "How many groups of items, and so tasks, to mine. Default: by data and cores."
     )
 
 
@@ -174,7 +214,6 @@ class MiningOptions(BasketOptions, RuleOptions, _ItemsetOptions):
 
     @property
     def count_floor(self) -> int:
-        """The minimum count in force."""
         return self.min_count or (DEFAULT_SEGMENT_COUNT if self.by else 1)
 
     @property

@@ -1,51 +1,71 @@
-"""The options of `to_baskets` and `read_baskets`."""
+"""The options that say how input is read, and shaped into baskets or sequences."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sparkarm.errors import OptionError
-from sparkarm.options.declaration import Options, option
+from sparkarm.options.declaration import Options, option, reject_unknown
 from sparkarm.options.kinds import (
     BINS,
+    COUNT,
     EDGES,
     ENCODING,
+    IDLE,
     LABELS,
     NAMES,
     PATH,
     SEPARATOR,
+    SHARE,
     SIZE,
     SWITCH,
     TEXT,
+    WINDOW,
+    ZONE,
     Edges,
     one_of,
 )
 
 DEFAULT_BINS = 3
-FORMATS = ("csv", "text", "spmf", "arff", "xlsx", "jsonl", "parquet", "orc", "delta", "table")
+FORMATS = (
+    *("csv", "text", "access_log", "spmf", "arff", "xlsx", "jsonl"),
+    *("parquet", "orc", "delta", "table"),
+)
+
+_OF_FILES = ("format", "regex", "separator", "encoding", "sheet", "header", "skip_rows")
+_OF_EVENTS = ("time", "time_format", "time_zone", "day_first", "decimal", "where", "max_unparsed")
+_OF_VISITS = ("key", "idle", "window", "together", "max_events")
+_OF_ATTRIBUTES = ("bins", "binning", "edges", "edges_from", "categorical")
 
 # An option that has a meaning in only one layout also chooses it.
 _LAYOUT_OF = {
     "item": "long",
     "items_column": "list",
     "item_separator": "list",
-    **dict.fromkeys(["bins", "binning", "edges", "edges_from", "categorical"], "attributes"),
+    **dict.fromkeys(_OF_ATTRIBUTES, "attributes"),
+    **dict.fromkeys(_OF_VISITS, "visits"),
 }
 
 
 @dataclass(frozen=True, kw_only=True)
 class ItemsColumn(Options):
-    items_column: str | None = option(TEXT, "The column that holds whole baskets. Default: items.")
+    items_column: str | None = option(
+        TEXT, "The column that holds whole baskets or sequences. Default: items, or sequence."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class LayoutOptions(ItemsColumn):
     layout: str | None = option(
-        one_of("list", "long", "onehot", "attributes"),
+        one_of("list", "long", "onehot", "attributes", "visits"),
         "list: a row names the items of a basket. long: a row for each item. onehot: a column for "
-        "each item. attributes: items are column=value. Default: by options, schema and format.",
+        "each item. attributes: items are column=value. visits: a row for each event. Default: by "
+        "options, schema and format.",
     )
     basket: tuple[str, ...] | None = option(NAMES, "The column, or columns, that name the basket.")
-    item: str | None = option(TEXT, "In a table with one row per item: the column of the item.")
+    item: str | None = option(
+        TEXT, "In a table with one row per item or event: the column of the item."
+    )
     item_separator: str | None = option(
         TEXT, "What stands between the items within one cell. Default: by the first rows."
     )
@@ -72,17 +92,46 @@ class LayoutOptions(ItemsColumn):
     day_first: bool | None = option(
         SWITCH, "Whether 01/02/2024 is the first of February. Default: by the other dates."
     )
+    key: tuple[str, ...] | None = option(
+        NAMES, "The column, or columns, that say whose event it is. In an access log: client."
+    )
+    time: str | None = option(TEXT, "The column of an event's time. Default: time or timestamp.")
+    time_format: str | None = option(
+        TEXT,
+        "A pattern such as %d.%m.%Y %H:%M, or epoch_s, epoch_ms, epoch_us or epoch_ns. "
+        "Default: by the first rows.",
+    )
+    time_zone: str = option(
+        ZONE, "The zone of times that name none, of windows, and of conditions.", default="UTC"
+    )
+    idle: str | None = option(
+        IDLE, "A longer pause ends a visit: such as 30m, or never. In an access log: 30m."
+    )
+    window: str | None = option(WINDOW, "In place of idle: a visit for each window, such as 1h.")
+    together: bool | None = option(
+        SWITCH, "Make one step of the events at one instant. Default: a step each, by their items."
+    )
+    max_events: int | None = option(COUNT, "Leave out visits with more events, such as a bot's.")
+    max_unparsed: float = option(
+        SHARE, "The share of a log's lines, or of the times, that may not parse.", default=0.01
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         causes = {_LAYOUT_OF[name]: f"`{name}`" for name in self.given() if name in _LAYOUT_OF}
         causes |= {self.layout: f"`layout` {self.layout}"} if self.layout else {}
+        if self.item and ("visits" in causes or (self.time and not self.basket)):
+            causes.setdefault("visits", causes.pop("long"))
         if len(causes) > 1:
             uses = (f"{cause} is for the {layout} layout" for layout, cause in causes.items())
             raise OptionError(f"{', but '.join(uses)}. Give the options of one layout only.")
         object.__setattr__(self, "layout", next(iter(causes), None))
         if self.layout == "long" and not (self.basket and self.item):
             raise OptionError("A table with one row per item needs both `basket` and `item`.")
+        if self.layout == "visits" and self.basket:
+            raise OptionError("Events have no `basket`. Say whose they are with `key`.")
+        if self.idle and self.window:
+            raise OptionError("`idle` and `window` both say when a visit ends. Give one.")
         if self.columns and (self.item or self.items_column):
             other = "item" if self.item else "items_column"
             raise OptionError(f"`columns` and `{other}` both say where the items are. Give one.")
@@ -92,8 +141,8 @@ class LayoutOptions(ItemsColumn):
     @property
     def named_columns(self) -> list[str]:
         """All that the options call a column."""
-        single = [name for name in (self.item, self.items_column) if name]
-        several = self.basket, self.columns, self.ignore, self.keep, self.categorical
+        single = [name for name in (self.item, self.items_column, self.time) if name]
+        several = self.basket, self.key, self.columns, self.ignore, self.keep, self.categorical
         return single + [name for names in several for name in names or () if name != "*"]
 
 
@@ -101,6 +150,9 @@ class LayoutOptions(ItemsColumn):
 class ReadOptions(LayoutOptions):
     format: str | None = option(
         one_of(*FORMATS), f"One of {', '.join(FORMATS)}. Default: by the file names."
+    )
+    regex: str | None = option(
+        TEXT, r"For any other log: a regular expression, whose groups (?P<name>\S+) are columns."
     )
     separator: str | None = option(
         SEPARATOR, "The character between the cells of a row. Default: by the first lines."
@@ -115,3 +167,16 @@ class ReadOptions(LayoutOptions):
         SWITCH, "Whether a row of numbers that begins with Total is to be passed over."
     )
     edges_from: str | None = option(PATH, "An earlier output, whose edges are to be used again.")
+
+
+# Which of them each door takes.
+FOR_EVENTS = [*_OF_FILES, "skip_totals", *_OF_EVENTS]
+FOR_VISITS = ["item", *_OF_VISITS, *_OF_EVENTS, "keep", "fold_case", "labels", "label_column"]
+FOR_SEQUENCES = [name for name in ReadOptions.names() if name not in _OF_ATTRIBUTES]
+
+
+def parse_for_sequences(given: Mapping[str, Any]) -> ReadOptions:
+    """Among sequences, only events have an `item` of their own."""
+    reject_unknown(given, FOR_SEQUENCES, " for sequences")
+    are_events = given.get("item") and not given.get("layout")
+    return ReadOptions(**{**given, "layout": "visits"} if are_events else given)

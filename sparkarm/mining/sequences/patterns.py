@@ -1,0 +1,144 @@
+"""The frequent patterns of a set of sequences, mined once and listed from the cache."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from sparkarm import runtime
+from sparkarm.errors import TooManyResultsError
+from sparkarm.kernels.ragged import Ragged
+from sparkarm.kernels.steps import Steps, without_last_steps
+from sparkarm.measures import support_sql, with_measures
+from sparkarm.mining import tasks
+from sparkarm.mining.counting import Threshold, find_case_variants, frequent_items, take_stock
+from sparkarm.mining.harvest import harvest
+from sparkarm.mining.labels import ItemFacts, with_labels
+from sparkarm.mining.rule_rows import COUNTS, SIDES
+from sparkarm.mining.sequences.packing import pack_sequences
+from sparkarm.mining.sequences.search import MAX_PATTERN_LENGTH, PatternReport, plan_search
+from sparkarm.mining.source import has_steps
+from sparkarm.mining.vocabulary import Vocabulary
+from sparkarm.options import RuleThresholds, SequenceOptions
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Patterns as the input had its sequences: arrays of items, or arrays of steps."""
+
+    vocabulary: Vocabulary  # whose ranks are its codes
+    has_steps: bool
+
+    def fields(self, pattern: str, *steps: str) -> list[T.StructField]:
+        return [
+            T.StructField(field.name, T.ArrayType(field.dataType))
+            if self.has_steps and field.name.startswith(pattern)
+            else field
+            for field in self.vocabulary.fields(pattern, *steps)
+        ]
+
+    def decode(self, name: str, tokens: Ragged) -> dict[str, pa.ListArray]:
+        if not self.has_steps:
+            return self.vocabulary.decode(**{name: Ragged(tokens.offsets, tokens.values >> 1)})
+        offsets, items = Steps.of(tokens)
+        return {
+            column: pa.ListArray.from_arrays(offsets.astype(np.int32), steps)
+            for column, steps in self.vocabulary.decode(**{name: items}).items()
+        }
+
+
+@dataclass(frozen=True)
+class FrequentPatterns:
+    spelling: Spelling
+    grown: DataFrame  # cached
+    reports: list[PatternReport]
+    case_variants: list[list[str]]
+
+    def __len__(self) -> int:
+        return int(sum(report.n_results for report in self.reports))
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.spelling.vocabulary
+
+    def frame(self) -> DataFrame:
+        schema = T.StructType(self.spelling.fields("sequence")).add("freq", T.LongType())
+        listed = tasks.run(self.grown.selectExpr("block"), _list_patterns, schema, self.spelling)
+        return listed.selectExpr("*", f"{support_sql(self.vocabulary.segments.n_sql)} AS support")
+
+    def rules(self, options: RuleThresholds) -> DataFrame:
+        counts = [T.StructField(name, T.LongType()) for name in COUNTS]
+        schema = T.StructType([*self.spelling.fields(*SIDES), *counts])
+        arguments = self.spelling, options.confidence_floor, schema.names
+        rules = tasks.run(self.grown.selectExpr("block"), _list_rules, schema, *arguments)
+        if any(report.has_joins for report in self.reports):
+            # The count of a step of several items was found by some other group.
+            steps = self.frame().where("size(sequence) = 1")
+            steps = steps.selectExpr("sequence[0] AS consequent", "freq AS consequent_freq")
+            rules = rules.drop("consequent_freq").join(steps, "consequent").select(schema.names)
+        rules = with_measures(rules, self.vocabulary.segments.n_sql)
+        return rules if options.min_lift is None else rules.where(rules.lift >= options.min_lift)
+
+
+def mine_patterns(
+    sequences: DataFrame, column: T.StructField, options: SequenceOptions, facts: ItemFacts
+) -> FrequentPatterns:
+    packed = pack_sequences(sequences, column.name, options.weight)
+    with runtime.Caches() as caches:
+        caches.add(packed.frame)
+        logger.info("Reading sequences and counting items")
+        stock = take_stock(packed, options.min_baskets, "sequence")
+        vocabulary = with_labels(frequent_items(stock, Threshold.of(options)), facts)
+        vocabulary = vocabulary.reranked(np.argsort(vocabulary.code_of_rank))
+        variants = find_case_variants(stock) if facts.keep_case else []
+
+        logger.info("Growing the patterns of %s frequent items", f"{len(vocabulary):,}")
+        shards, search = plan_search(packed, vocabulary, options)
+        grown, reports, is_within_cap = harvest(shards, search, options.max_results, caches)
+        if refusal := _refusal(reports, is_within_cap, options, search.limits.min_count):
+            runtime.release(grown)
+            raise TooManyResultsError(refusal)
+        return FrequentPatterns(Spelling(vocabulary, has_steps(column)), grown, reports, variants)
+
+
+def _refusal(
+    reports: list[PatternReport], is_within_cap: bool, options: SequenceOptions, min_count: int
+) -> str | None:
+    if not is_within_cap or any(report.n_implied > options.max_results for report in reports):
+        return (
+            f"More than {options.max_results:,} patterns reach a count of {min_count:,}. Raise "
+            "`min_support` or `min_count`, or set a lower `max_length` or `max_gap`. If you do "
+            "want that many, raise `max_results`."
+        )
+    if any(report.longest > MAX_PATTERN_LENGTH for report in reports):
+        return (
+            f"A pattern of more than {MAX_PATTERN_LENGTH:,} items, which is the limit, reaches a "
+            f"count of {min_count:,}. Set a `max_length`, or raise `min_support` or `min_count`."
+        )
+    return None
+
+
+def _list_patterns(batches: tasks.Batches, spelling: Spelling) -> tasks.Batches:
+    for patterns in tasks.blocks_in(batches):
+        columns = spelling.decode("sequence", patterns.tokens) | {"freq": patterns.freq}
+        yield pa.RecordBatch.from_pydict(columns)
+
+
+def _list_rules(
+    batches: tasks.Batches, spelling: Spelling, min_confidence: float, names: list[str]
+) -> tasks.Batches:
+    vocabulary = spelling.vocabulary
+    for patterns in tasks.blocks_in(batches):
+        longer = np.flatnonzero(patterns.prefix_freq)
+        confidence = patterns.freq[longer] / patterns.prefix_freq[longer]
+        tokens, freq, prefix_freq = patterns.take(longer[confidence >= min_confidence])
+        prefix, step = without_last_steps(tokens)
+        counts = freq, prefix_freq, vocabulary.counts[step.first_values]
+        columns = spelling.decode("antecedent", prefix) | vocabulary.decode(consequent=step)
+        columns |= dict(zip(COUNTS, counts, strict=True))
+        yield pa.RecordBatch.from_pydict({name: columns[name] for name in names})

@@ -1,0 +1,95 @@
+"""What `mine_sequences` returns."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from sparkarm import runtime
+from sparkarm.failures import explained
+from sparkarm.mining.sequences.patterns import FrequentPatterns
+from sparkarm.options import RuleThresholds, SequenceOptions, reject_unknown, takes
+
+
+class SequenceModel:
+    """The frequent patterns and rules of a set of sequences.
+
+    The patterns are cached on the executors in a compact form. `patterns` and `rules` are listed
+    from that cache, so an action on them neither reads the source nor mines again.
+    """
+
+    def __init__(self, patterns: FrequentPatterns, options: SequenceOptions) -> None:
+        self._patterns = patterns
+        self.options = options
+
+    @cached_property
+    def patterns(self) -> DataFrame:
+        """One row for each frequent pattern: `sequence`, `freq` and `support`."""
+        return self._patterns.frame()
+
+    @cached_property
+    def rules(self) -> DataFrame:
+        """One row for each pattern of several steps, if it is confident enough.
+
+        The `consequent` is its last step, and the `antecedent` all steps before that.
+        """
+        return self._patterns.rules(self.options)
+
+    @property
+    def n_sequences(self) -> int:
+        """The number of sequences, empty ones included."""
+        return self._patterns.vocabulary.reading.n_baskets
+
+    @property
+    def min_count(self) -> int:
+        """The count that the thresholds came to."""
+        return max(int(self._patterns.vocabulary.segments.min_counts[0]), self.options.count_floor)
+
+    @property
+    def n_patterns(self) -> int:
+        return len(self._patterns)
+
+    @cached_property
+    def n_rules(self) -> int:
+        with explained():
+            return self.rules.count()
+
+    @property
+    def case_variants(self) -> list[list[str]]:
+        """Up to five groups of items that shaping kept apart by their letter case alone."""
+        return self._patterns.case_variants
+
+    @property
+    def hint(self) -> str | None:
+        """What to try when the patterns can give no rule."""
+        if any(report.n_with_prefix for report in self._patterns.reports):
+            return None
+        if self.n_patterns and self.options.max_length == 1:
+            return "A rule needs two steps, but `max_length` is 1."
+        nothing = "No step follows another" if self.n_patterns else "No item stands"
+        wider = ", or raise `max_gap`" if self.n_patterns and self.options.max_gap else ""
+        return (
+            f"{nothing} in at least {self.min_count:,} of the {self.n_sequences:,} sequences. "
+            f"Lower `min_support` or `min_count`{wider}."
+        )
+
+    @takes(RuleThresholds)
+    def with_rules(self, **options: Any) -> "SequenceModel":
+        """The same patterns with other rule thresholds, without mining again.
+
+        An option that is not named keeps the value that it was given; `None` takes that back.
+        """
+        where = " of `with_rules`, which does not mine again"
+        reject_unknown(options, RuleThresholds.names(), where)
+        return SequenceModel(self._patterns, replace(self.options, **options))
+
+    def unpersist(self) -> None:
+        """Release the cache, which models from `with_rules` share. The frames stay usable."""
+        runtime.release(self._patterns.grown)
+
+    def __repr__(self) -> str:
+        return (
+            f"SequenceModel(n_sequences={self.n_sequences}, min_count={self.min_count}, "
+            f"n_patterns={self.n_patterns}, min_confidence={self.options.confidence_floor})"
+        )
