@@ -52,8 +52,11 @@ def use_every_column(result: DataFrame) -> None:
 
 
 def digest(result: DataFrame) -> Digest:
+    measures = []
     if "items" in result.columns:
-        exact, measures = "sort_array(items), freq", []
+        exact = "sort_array(items), freq"
+    elif "sequence" in result.columns:
+        exact = "transform(sequence, step -> sort_array(step)), freq"
     else:
         exact = "sort_array(antecedent), sort_array(consequent)"
         measures = ["sum(support)", "sum(confidence)", "sum(lift)"]

@@ -19,11 +19,11 @@ Numbers = NDArray[np.int64]
 def sparse(dice: Generator, first: int, n: int) -> pa.ListArray:
     """Sales: ten of 20,000 products on average, some of them bought as one of 2,000 bundles."""
     sizes = dice.geometric(1 / 10, n)
-    items = _popular(dice, 20_000, sizes.sum())
-    bundles = _popular(np.random.default_rng(0), 20_000, 2_000 * 3).reshape(-1, 3)
+    items = popular(dice, 20_000, sizes.sum())
+    bundles = popular(np.random.default_rng(0), 20_000, 2_000 * 3).reshape(-1, 3)
     starts = (np.cumsum(sizes) - sizes)[(sizes >= 3) & (dice.random(n) < 0.5)]
-    items[starts[:, None] + np.arange(3)] = bundles[_popular(dice, len(bundles), len(starts))]
-    return _lists(sizes, pa.array(items, pa.int32()))
+    items[starts[:, None] + np.arange(3)] = bundles[popular(dice, len(bundles), len(starts))]
+    return lists(sizes, pa.array(items, pa.int32()))
 
 
 def dense(dice: Generator, first: int, n: int) -> pa.ListArray:
@@ -32,16 +32,16 @@ def dense(dice: Generator, first: int, n: int) -> pa.ListArray:
     answers = np.where(
         dice.random((n, 30)) < 0.9, usual[dice.integers(8, size=n)], dice.integers(4, size=(n, 30))
     )
-    return _lists(np.full(n, 30), pa.array((answers + 4 * np.arange(30)).ravel(), pa.int32()))
+    return lists(np.full(n, 30), pa.array((answers + 4 * np.arange(30)).ravel(), pa.int32()))
 
 
 def log(dice: Generator, first: int, n: int) -> pa.ListArray:
     """Visits: six of 5,000 pages, and four request ids that never come again."""
-    pages = _popular(dice, 5_000, n * 6).reshape(n, 6)
+    pages = popular(dice, 5_000, n * 6).reshape(n, 6)
     requests = np.arange(4 * first, 4 * (first + n)).reshape(n, 4)
     kinds = pa.array(["page=/p/", "request="]).take(np.tile([0] * 6 + [1] * 4, n))
     numbers = pa.array(np.hstack([pages, requests]).ravel()).cast(pa.string())
-    return _lists(np.full(n, 10), pc.binary_join_element_wise(kinds, numbers, ""))
+    return lists(np.full(n, 10), pc.binary_join_element_wise(kinds, numbers, ""))
 
 
 KINDS: dict[str, Callable[[Generator, int, int], pa.ListArray]] = {
@@ -58,12 +58,12 @@ def generate(kind: str, n_baskets: int, folder: Path, seed: int = 0) -> Path:
     return folder
 
 
-def _popular(dice: Generator, n_choices: int, n: int) -> Numbers:
+def popular(dice: Generator, n_choices: int, n: int) -> Numbers:
     """Choice `c` is drawn with a chance of about `1 / (c + 5)`, as Zipf's law has it."""
     return (5 * (1 + n_choices / 5) ** dice.random(n) - 5).astype(np.int64)
 
 
-def _lists(sizes: Numbers, items: pa.Array) -> pa.ListArray:
+def lists(sizes: Numbers, items: pa.Array) -> pa.ListArray:
     return pa.ListArray.from_arrays(np.append(0, np.cumsum(sizes)).astype(np.int32), items)
 
 

@@ -1,24 +1,18 @@
 """Mine generated data at two sizes on two 2 GB executors, and print times, memory and stages."""
 
 import argparse
-import os
-import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Event, Thread
 from typing import NamedTuple
 
-import psutil
-import pyspark
 from pyspark.sql import SparkSession
 
 import sparkarm
+from benchmarks.cluster import ROLES, peak_memory, start_cluster
 from benchmarks.generate import generate
-from benchmarks.stages import logging_to, read_stages
+from benchmarks.stages import read_stages
 
 
 class Run(NamedTuple):
@@ -42,7 +36,6 @@ JOBS = {
     "rules": [Run("dense", 100_000, support, 0.7) for support in (0.155, 0.13)],
     "groups": [Run("sparse", 20_000_000, 0.0002, 0.5, n) for n in (16, 256)],
 }
-_ROLES = {"worker": "pyspark.daemon", "executor": "ExecutorBackend"}  # by their command lines
 _WARM_UP = Run("sparse", 500_000, 0.001, 0.5)
 
 
@@ -51,7 +44,7 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     names = parser.parse_args().jobs
     with tempfile.TemporaryDirectory() as events:
-        spark = _start_cluster(Path(events))
+        spark = start_cluster(Path(events))
         _measure(spark, _WARM_UP)
         outcomes = {name: [_measure(spark, run) for run in JOBS[name]] for name in names}
         spark.stop()
@@ -67,7 +60,7 @@ def _print_runs(outcomes: dict[str, list[Outcome]]) -> None:
             seconds = outcome.end - outcome.start
             growth = f"{seconds / (smaller.end - smaller.start):.1f}x" * (outcome is larger)
             cells = [f"{count:,}" for count in (run.n_baskets, *outcome.counts)]
-            peaks = [f"{outcome.peaks[role] >> 20:,} MB" for role in _ROLES]
+            peaks = [f"{outcome.peaks[role] >> 20:,} MB" for role in ROLES]
             print("|", " | ".join([name, *cells, f"{seconds:.1f} s", growth, *peaks]), "|")
 
 
@@ -80,29 +73,12 @@ def _print_stages(outcomes: list[Outcome], events: Path) -> None:
             print(f"| {len(seconds)} | {times} | {n_bytes >> 20:,} MB |")
 
 
-def _start_cluster(events: Path) -> SparkSession:
-    home = Path(pyspark.__file__).parent
-    [scala] = home.glob("jars/scala-library-*.jar")
-    os.environ["SPARK_HOME"], os.environ["PYSPARK_PYTHON"] = str(home), sys.executable
-    os.environ["SPARK_SCALA_VERSION"] = scala.name.split("-")[2].rsplit(".", 2)[0]
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {
-        "spark.executor.memory": "2g",
-        "spark.log.level": "ERROR",
-        "spark.python.unix.domain.socket.enabled": "true",  # as in conf/spark-defaults.conf
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-    }
-    builder = SparkSession.builder.master("local-cluster[2,1,2048]")
-    return builder.config(map={**settings, **logging_to(events)}).getOrCreate()
-
-
 def _measure(spark: SparkSession, run: Run) -> Outcome:
     """From the call of `mine` until itemsets and rules are written as Parquet."""
     with tempfile.TemporaryDirectory() as scratch:
         baskets = spark.read.parquet(str(generate(run.kind, run.n_baskets, Path(scratch, "in"))))
         outputs = f"{scratch}/itemsets", f"{scratch}/rules"
-        with _peak_memory() as peaks:
+        with peak_memory() as peaks:
             start = time.time()
             model = sparkarm.mine(
                 baskets,
@@ -116,28 +92,6 @@ def _measure(spark: SparkSession, run: Run) -> Outcome:
         model.unpersist()
         counts = [spark.read.parquet(output).count() for output in outputs]
         return Outcome(counts, start, end, peaks)
-
-
-@contextmanager
-def _peak_memory() -> Iterator[Counter[str]]:
-    """The most resident bytes of any Python worker, and of any executor."""
-    peaks: Counter[str] = Counter()
-    done, driver = Event(), psutil.Process()
-
-    def watch() -> None:
-        while not done.wait(0.1):
-            for process in driver.children(recursive=True):
-                with suppress(psutil.Error):
-                    command = " ".join(process.cmdline())
-                    for role, mark in _ROLES.items():
-                        if mark in command:
-                            peaks[role] = max(peaks[role], process.memory_info().rss)
-
-    Thread(target=watch, daemon=True).start()
-    try:
-        yield peaks
-    finally:
-        done.set()
 
 
 if __name__ == "__main__":

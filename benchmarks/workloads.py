@@ -83,13 +83,13 @@ def prepare(name: str, data: Path, scratch: Path) -> Path:
     return path
 
 
-def _lines(file: str, data: Path) -> pa.Array:
+def lines_of(file: str, data: Path) -> pa.Array:
     with pa.input_stream(data / file) as stream:
         return pa.array(stream.read().decode().strip().splitlines())
 
 
 def _fimi(file: str, data: Path) -> pa.ListArray:
-    lines = pc.ascii_trim_whitespace(_lines(f"fimi/{file}", data))
+    lines = pc.ascii_trim_whitespace(lines_of(f"fimi/{file}", data))
     return pc.ascii_split_whitespace(lines).cast(pa.list_(pa.int32()))
 
 
@@ -125,7 +125,7 @@ DATA_SETS: dict[str, Callable[[Path], pa.ListArray]] = {
     "chess": partial(_fimi, "chess.dat"),
     "connect": partial(_fimi, "connect.dat.gz"),
     "pima": partial(_fimi, "pima.dat"),
-    "groceries": lambda data: pc.split_pattern(_lines("baskets/groceries.csv", data), ","),
+    "groceries": lambda data: pc.split_pattern(lines_of("baskets/groceries.csv", data), ","),
     "Online Retail": _online_retail,
     "Complete Journey": _journey,
     "retail, 2 million": _resampled_retail,

@@ -92,3 +92,9 @@ def test_edges_come_from_the_rows_that_are_used_and_can_be_used_again(spark):
 def test_a_doubtful_column_is_named(refusal, values, options, cause):
     content = table(x=values, other=["a"] * len(values))
     assert cause in refusal(content, layout="attributes", **options)
+
+
+def test_codes_that_look_like_exponents_are_words(read):
+    assert read("id\nE1\nE2\nE3\nE77\n", layout="attributes") == [
+        (f"id=E{n}",) for n in (1, 2, 3, 77)
+    ]

@@ -8,15 +8,17 @@ from pathlib import Path
 
 import pytest
 
+import sparkarm
 from sparkarm import errors
 from sparkarm.options import (
     MiningOptions,
     OutputOptions,
     ProfileOptions,
     ReadOptions,
+    SequenceOptions,
     SessionOptions,
 )
-from tests.results import rows
+from tests.results import rows, words
 
 PROJECT = Path(__file__).parents[1]
 LAYOUTS = re.findall(
@@ -46,10 +48,33 @@ def test_the_readme_example_runs_on_the_demo_sample(spark, tmp_path, monkeypatch
     assert "avocado" in capsys.readouterr().out
 
 
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (PROJECT / "docs" / page).read_text())
+
+
+@pytest.mark.classic
+@pytest.mark.parametrize("task", [0, 1], ids=["paths", "failures"])
+def test_the_worked_tasks_on_logs_print_what_the_page_shows(command, data, task):
+    _, verb, name, *flags = shlex.split(blocks("logs.md", "sh")[task])
+    printed = words(command(verb, data / "events" / name, *flags).stdout)
+    shown = blocks("logs.md", "text")[task].replace("...", "").splitlines()
+    assert [line for line in shown if words(line) not in printed] == []
+
+
+@pytest.mark.classic
+def test_the_library_examples_for_logs_and_sequences(spark, data, capsys):
+    log = str(data / "events/access.log.gz")
+    for page, printed in [("logs.md", "/blog/tags/puppet"), ("sequences.md", "[Cart]")]:
+        [example] = blocks(page, "python")
+        exec(example.replace("access.log.gz", log), {"spark": spark, "sparkarm": sparkarm})
+        assert printed in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("options", "pages"),
     [
-        (ReadOptions, ["input.md", "layouts.md", "choosing.md"]),
+        (ReadOptions, ["input.md", "layouts.md", "choosing.md", "logs.md"]),
+        (SequenceOptions, ["sequences.md"]),
         (MiningOptions, ["mining.md", "narrowing.md", "measures.md", "segments.md"]),
         (OutputOptions, ["jobs.md", "output.md"]),
         (ProfileOptions, ["jobs.md"]),

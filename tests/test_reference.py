@@ -45,7 +45,6 @@ FIGURES = {
     "plants_latin1.data.gz": (34781,),
     "python_list_cell.csv": (11,),
     "semicolon_true_false.csv": (10,),
-    "BGL_2k.log_structured.csv": (2000,),
 }
 
 

@@ -14,7 +14,8 @@ _MAX_WITNESSES = 50
 _DECORATION = "$€£¥₹' \u202f"  # currency signs, and marks that only ever group digits
 _UNDECORATE = str.maketrans("\u2212", "-", _DECORATION)
 _SHAPE = (
-    r"^[-+]?(?=.*\d)(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?$"
+    r"^[-+]?(?=[.,]?\d)(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|\d*)"
+    r"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?$"
 )
 _SHAPE_WITH = {".": _SHAPE.format(mark=".", group=","), ",": _SHAPE.format(mark=",", group=".")}
 

@@ -53,7 +53,7 @@ class Tally:
     """
 
     def __init__(self, options: LayoutOptions) -> None:
-        self._max_unparsed = options.max_unparsed
+        self._max_unparsed = options.unparsed_limit
         self._watches: list[_Watch] = []
 
     def watch(self, rows: DataFrame, table: Table, lacks: Mapping[Reason, str]) -> DataFrame:

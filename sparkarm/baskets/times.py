@@ -36,12 +36,12 @@ def timed(table: Table, options: LayoutOptions) -> Table:
         if len(usual) != 1:
             return table
         [at] = usual
-    return Timed(table, at, _instant(table, at, options), options.time_zone)
+    return Timed(table, at, _instant(table, at, options), options.zone)
 
 
 def _instant(table: Table, at: int, options: LayoutOptions) -> str | None:
     """SQL that is null where a value cannot be read, or None for a column that needs no reading."""
-    field, zone = table.fields[at], options.time_zone
+    field, zone = table.fields[at], options.zone
     if isinstance(field.type, T.TimestampType):
         return None
     if isinstance(field.type, T.DateType | T.TimestampNTZType):

@@ -97,7 +97,7 @@ def merge_into_visits(rows: DataFrame, roles: Roles, options: LayoutOptions) -> 
     key, kept = ([f"c{at}" for at in positions] for positions in (roles.key, roles.kept))
     time, owner, windows = f"c{roles.table.time_at}", key, []
     if options.window:
-        clock, owner = clock_micros(time, options.time_zone), [*key, "window"]
+        clock, owner = clock_micros(time, options.zone), [*key, "window"]
         windows = [f"{clock} - pmod({clock}, {micros_in(options.window)}L) AS window"]
     events = rows.selectExpr(*key, *kept, *windows, f"unix_micros({time}) AS time", "items AS item")
     item_type = events.schema["item"].dataType

@@ -53,7 +53,7 @@ def deliver(itemsets: FrequentItemsets, groups: RuleGroups, caches: runtime.Cach
     if not itemsets.scope.holds_all_subsets:
         baskets = whole_baskets(itemsets.baskets, Ranking.of(itemsets.vocabulary), groups.number)
         if groups.n_parts == 1:
-            return tasks.send_to_all(itemsets.families.union(baskets), "families", groups.number)
+            return tasks.send_to_all(itemsets.families.union(baskets), "block", groups.number)
         return tasks.send(itemsets.families, _deal, groups.number, groups.number, to_all=baskets)
     if groups.n_parts == 1:
         return tasks.send_to_all(itemsets.grown, "block", groups.number)

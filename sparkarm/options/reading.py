@@ -27,6 +27,7 @@ from sparkarm.options.kinds import (
 )
 
 DEFAULT_BINS = 3
+DEFAULT_UNPARSED = 0.01
 FORMATS = (
     *("csv", "text", "access_log", "spmf", "arff", "xlsx", "jsonl"),
     *("parquet", "orc", "delta", "table"),
@@ -101,8 +102,8 @@ class LayoutOptions(ItemsColumn):
         "A pattern such as %d.%m.%Y %H:%M, or epoch_s, epoch_ms, epoch_us or epoch_ns. "
         "Default: by the first rows.",
     )
-    time_zone: str = option(
-        ZONE, "The zone of times that name none, of windows, and of conditions.", default="UTC"
+    time_zone: str | None = option(
+        ZONE, "The zone of times that name none, of windows and of conditions. Default: UTC."
     )
     idle: str | None = option(
         IDLE, "A longer pause ends a visit: such as 30m, or never. In an access log: 30m."
@@ -112,8 +113,8 @@ class LayoutOptions(ItemsColumn):
         SWITCH, "Make one step of the events at one instant. Default: a step each, by their items."
     )
     max_events: int | None = option(COUNT, "Leave out visits with more events, such as a bot's.")
-    max_unparsed: float = option(
-        SHARE, "The share of a log's lines, or of the times, that may not parse.", default=0.01
+    max_unparsed: float | None = option(
+        SHARE, f"The share of lines, or times, that may not parse. Default: {DEFAULT_UNPARSED}."
     )
 
     def __post_init__(self) -> None:
@@ -137,6 +138,15 @@ class LayoutOptions(ItemsColumn):
             raise OptionError(f"`columns` and `{other}` both say where the items are. Give one.")
         if self.label_column and self.labels is None:
             raise OptionError("`label_column` is a column of the lookup table that `labels` names.")
+
+    @property
+    def zone(self) -> str:
+        """The time zone in force."""
+        return self.time_zone or "UTC"
+
+    @property
+    def unparsed_limit(self) -> float:
+        return DEFAULT_UNPARSED if self.max_unparsed is None else self.max_unparsed
 
     @property
     def named_columns(self) -> list[str]:
