@@ -8,11 +8,17 @@ from threading import Event, Thread
 from typing import Any, Self
 
 import pyarrow as pa
+import pyspark
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.types import StructType
 
 _ASSUMED_CORES = 8
 _PARCEL_BYTES = 1 << 20
+
+
+def is_spark_4() -> bool:
+    return not pyspark.__version__.startswith("3.")
 
 
 def is_connect(spark: SparkSession) -> bool:
@@ -107,6 +113,14 @@ def collect_arrow(frame: DataFrame) -> pa.Table:
     return (
         pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
     )
+
+
+def frame_of_batches(
+    spark: SparkSession, batches: list[pa.RecordBatch], schema: StructType
+) -> DataFrame:
+    """A small frame, on which Spark 4 then runs no Python."""
+    table = pa.Table.from_batches(batches) if batches else to_arrow_schema(schema).empty_table()
+    return spark.createDataFrame(table, schema) if is_spark_4() else frame_of_arrow(spark, table)
 
 
 def frame_of_arrow(spark: SparkSession, table: pa.Table) -> DataFrame:

@@ -6,7 +6,6 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from sparkarm import runtime
 from sparkarm.failures import explained
 from sparkarm.mining.sequences.patterns import FrequentPatterns
 from sparkarm.options import RuleThresholds, SequenceOptions, reject_unknown, takes
@@ -86,7 +85,7 @@ class SequenceModel:
 
     def unpersist(self) -> None:
         """Release the cache, which models from `with_rules` share. The frames stay usable."""
-        runtime.release(self._patterns.grown)
+        self._patterns.release()
 
     def __repr__(self) -> str:
         return (

@@ -47,6 +47,7 @@ class Stock(NamedTuple):
     baskets: PackedBaskets
     reading: Reading
     counts: pa.Table | None  # all entries and their `freq`, if so few that they came along
+    blocks: pa.ChunkedArray | None = None  # likewise, and if they were asked for
 
 
 def least_count(min_support: float, n_baskets: int) -> int:
@@ -61,12 +62,20 @@ def least_count(min_support: float, n_baskets: int) -> int:
 
 
 def take_stock(
-    baskets: PackedBaskets, min_baskets: int | None = None, row: str = "basket"
+    baskets: PackedBaskets,
+    min_baskets: int | None = None,
+    row: str = "basket",
+    block_bytes: int = 0,
 ) -> Stock:
-    """Collects a few figures of each block, and a bounded number of counts, which saves a job."""
+    """Collects a few figures of each block, and a bounded number of counts, which saves a job.
+
+    The blocks themselves come along if those of each of a few partitions have up to `block_bytes`.
+    """
     entry, nth = baskets.entry_columns, "(spark_partition_id() + 1)"
     comes_along = f"{nth} <= {EARLY_PARTITIONS} AND {nth} * n_bytes <= {_EARLY_BYTES}"
-    early = (f"if({comes_along}, {name}, NULL) AS {name}" for name in (*entry, "freq"))
+    early = [f"if({comes_along}, {name}, NULL) AS {name}" for name in (*entry, "freq")]
+    if block_bytes:
+        early.append(f"if({comes_along} AND n_block_bytes <= {block_bytes}, block, NULL) AS block")
     blocks = runtime.collect_arrow(baskets.frame.selectExpr(*FIGURES, "size(freq)", *early))
     n_baskets, n_rows, n_occurrences, n_pairs, n_subsets, fingerprint, n_counts = (
         sum(column.to_pylist()) for column in blocks.columns[: len(FIGURES) + 1]
@@ -80,7 +89,8 @@ def take_stock(
     counts = pa.table({name: pc.list_flatten(blocks[name]) for name in (*entry, "freq")})
     totals = counts.group_by(entry).aggregate([("freq", "sum")])
     totals = totals.select([*entry, "freq_sum"]).rename_columns([*entry, "freq"])
-    return Stock(baskets, reading, totals)
+    are_at_hand = block_bytes and not blocks["block"].null_count
+    return Stock(baskets, reading, totals, blocks["block"] if are_at_hand else None)
 
 
 def _require_baskets(n_baskets: int, min_baskets: int | None, row: str) -> None:
@@ -142,7 +152,7 @@ def _segments_in(counted: pa.Table, stock: Stock, threshold: Threshold) -> Segme
 
 def _collect_frequent(stock: Stock, threshold: Threshold) -> pa.Table:
     """The frequent entries, and those that count the baskets of segments."""
-    baskets, reading, _ = stock
+    baskets, reading = stock.baskets, stock.reading
     counts, at_most = item_counts(baskets, reading), reading.n_counts
     if baskets.by:
         size = f"max(freq) OVER (PARTITION BY {', '.join(key_names(baskets.by))})"

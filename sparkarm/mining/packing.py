@@ -57,7 +57,8 @@ class PackedBaskets(NamedTuple):
     """One row for each `block`, with arrays of its entries and their `freq`, and `FIGURES`.
 
     The figures add up: fingerprints to one that depends on the baskets alone, not on their order.
-    `n_bytes` is the size of the arrays in this and the earlier rows of the same task.
+    `n_bytes` is the size of the arrays, and `n_block_bytes` that of the blocks, in this and the
+    earlier rows of the same task.
     """
 
     frame: DataFrame
@@ -93,7 +94,9 @@ def pack(source: Source, coder: Coder) -> PackedBaskets:
     for name, field in zip(keys, source.by, strict=True):
         schema.add(name, T.ArrayType(field.dataType))
     schema.add("item", T.ArrayType(item_type)).add("freq", T.ArrayType(T.LongType()))
-    for name, kind in (_FIGURES | {"n_bytes": T.LongType()}).items():
+    for name, kind in (
+        _FIGURES | dict.fromkeys(["n_bytes", "n_block_bytes"], T.LongType())
+    ).items():
         schema.add(name, kind)
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
     frame = tasks.run(source.frame, _pack, schema, keys, coder, uuid.uuid4())
@@ -103,7 +106,7 @@ def pack(source: Source, coder: Coder) -> PackedBaskets:
 def _pack(
     batches: tasks.Batches, keys: list[str], coder: Coder, _token: uuid.UUID
 ) -> tasks.Batches:
-    n_bytes = 0
+    n_bytes = n_block_bytes = 0
     for run in runs_of(map(_without_null_baskets, batches), lambda rows: rows.nbytes, BLOCK_BYTES):
         rows = pa.Table.from_batches(run)
         given = np.array(rows["weight"]) if "weight" in rows.column_names else None
@@ -112,10 +115,11 @@ def _pack(
         hashes = hash_array(sets.basket_hashes) * weights.view(np.uint64)
         fingerprint = int(hashes.sum()) % FINGERPRINT_MODULUS
         counted = entries.append_column("freq", pa.array(sets.item_counts))
-        n_bytes += counted.nbytes
+        block = packed(Block(sets.baskets, given, entries, fingerprint))
+        n_bytes, n_block_bytes = n_bytes + counted.nbytes, n_block_bytes + block.nbytes
         sizes = sets.baskets.lengths.astype(np.float64) - bool(keys)
         columns = {
-            "block": packed(Block(sets.baskets, given, entries, fingerprint)),
+            "block": block,
             **{name: _as_one_cell(counted[name]) for name in counted.column_names},
             "n_baskets": [int(min(weights.sum(dtype=np.float64), MAX_BASKETS + 1))],
             "n_rows": [len(rows)],
@@ -124,6 +128,7 @@ def _pack(
             "n_subsets": [(np.exp2(np.minimum(sizes, 64)) * weights).sum()],
             "fingerprint": [fingerprint],
             "n_bytes": [n_bytes],
+            "n_block_bytes": [n_block_bytes],
         }
         yield pa.RecordBatch.from_pydict(columns)
 

@@ -1,15 +1,18 @@
 """The frequent patterns of a set of sequences, mined once and listed from the cache."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
 from sparkarm import runtime
 from sparkarm.errors import TooManyResultsError
+from sparkarm.kernels.prefixspan import Patterns
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.steps import Steps, without_last_steps
 from sparkarm.measures import support_sql, with_measures
@@ -19,12 +22,21 @@ from sparkarm.mining.harvest import harvest
 from sparkarm.mining.labels import ItemFacts, with_labels
 from sparkarm.mining.rule_rows import COUNTS, SIDES
 from sparkarm.mining.sequences.packing import pack_sequences
-from sparkarm.mining.sequences.search import MAX_PATTERN_LENGTH, PatternReport, plan_search
+from sparkarm.mining.sequences.search import (
+    BLOCK_BYTES_AT_HAND,
+    MAX_PATTERN_LENGTH,
+    PatternReport,
+    grow_at_hand,
+    plan_search,
+    shard_sequences,
+)
 from sparkarm.mining.source import has_steps
 from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import RuleThresholds, SequenceOptions
 
 logger = logging.getLogger(__name__)
+
+Lister = Callable[[Patterns], pa.RecordBatch]
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,8 @@ class Spelling:
 @dataclass(frozen=True)
 class FrequentPatterns:
     spelling: Spelling
-    grown: DataFrame  # cached
+    spark: SparkSession
+    grown: DataFrame | list[Patterns]  # cached, or small
     reports: list[PatternReport]
     case_variants: list[list[str]]
 
@@ -68,14 +81,14 @@ class FrequentPatterns:
 
     def frame(self) -> DataFrame:
         schema = T.StructType(self.spelling.fields("sequence")).add("freq", T.LongType())
-        listed = tasks.run(self.grown.selectExpr("block"), _list_patterns, schema, self.spelling)
+        listed = self._listed(partial(_pattern_rows, self.spelling), schema)
         return listed.selectExpr("*", f"{support_sql(self.vocabulary.segments.n_sql)} AS support")
 
     def rules(self, options: RuleThresholds) -> DataFrame:
         counts = [T.StructField(name, T.LongType()) for name in COUNTS]
         schema = T.StructType([*self.spelling.fields(*SIDES), *counts])
         arguments = self.spelling, options.confidence_floor, schema.names
-        rules = tasks.run(self.grown.selectExpr("block"), _list_rules, schema, *arguments)
+        rules = self._listed(partial(_rule_rows, *arguments), schema)
         if any(report.has_joins for report in self.reports):
             # The count of a step of several items was found by some other group.
             steps = self.frame().where("size(sequence) = 1")
@@ -84,38 +97,53 @@ class FrequentPatterns:
         rules = with_measures(rules, self.vocabulary.segments.n_sql)
         return rules if options.min_lift is None else rules.where(rules.lift >= options.min_lift)
 
+    def release(self) -> None:
+        if not isinstance(self.grown, list):
+            runtime.release(self.grown)
+
+    def _listed(self, as_rows: Lister, schema: T.StructType) -> DataFrame:
+        if isinstance(self.grown, list):
+            return runtime.frame_of_batches(self.spark, list(map(as_rows, self.grown)), schema)
+        return tasks.run(self.grown.selectExpr("block"), _list, schema, as_rows)
+
 
 def mine_patterns(
     sequences: DataFrame, column: T.StructField, options: SequenceOptions, facts: ItemFacts
 ) -> FrequentPatterns:
-    packed = pack_sequences(sequences, column.name, options.weight)
+    spark, packed = sequences.sparkSession, pack_sequences(sequences, column.name, options.weight)
     with runtime.Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading sequences and counting items")
-        stock = take_stock(packed, options.min_baskets, "sequence")
+        stock = take_stock(packed, options.min_baskets, "sequence", BLOCK_BYTES_AT_HAND)
         vocabulary = with_labels(frequent_items(stock, Threshold.of(options)), facts)
         vocabulary = vocabulary.reranked(np.argsort(vocabulary.code_of_rank))
         variants = find_case_variants(stock) if facts.keep_case else []
 
         logger.info("Growing the patterns of %s frequent items", f"{len(vocabulary):,}")
-        shards, search = plan_search(packed, vocabulary, options)
-        grown, reports, is_within_cap = harvest(shards, search, options.max_results, caches)
-        if refusal := _refusal(reports, is_within_cap, options, search.limits.min_count):
-            runtime.release(grown)
-            raise TooManyResultsError(refusal)
-        return FrequentPatterns(Spelling(vocabulary, has_steps(column)), grown, reports, variants)
+        grown: DataFrame | list[Patterns]
+        if at_hand := grow_at_hand(stock, vocabulary, options):
+            grown, reports = at_hand[0], [at_hand[1]]
+        else:
+            search = plan_search(vocabulary, options, runtime.count_cores(spark))
+            shards = shard_sequences(packed, search)
+            grown, reports, _ = harvest(shards, search, options.max_results, caches)
+    spelling = Spelling(vocabulary, has_steps(column))
+    patterns = FrequentPatterns(spelling, spark, grown, reports, variants)
+    if refusal := _refusal(patterns, options.max_results):
+        patterns.release()
+        raise TooManyResultsError(refusal)
+    return patterns
 
 
-def _refusal(
-    reports: list[PatternReport], is_within_cap: bool, options: SequenceOptions, min_count: int
-) -> str | None:
-    if not is_within_cap or any(report.n_implied > options.max_results for report in reports):
+def _refusal(patterns: FrequentPatterns, cap: int) -> str | None:
+    [min_count] = patterns.vocabulary.segments.min_counts
+    if max(len(patterns), *(report.n_implied for report in patterns.reports)) > cap:
         return (
-            f"More than {options.max_results:,} patterns reach a count of {min_count:,}. Raise "
-            "`min_support` or `min_count`, or set a lower `max_length` or `max_gap`. If you do "
-            "want that many, raise `max_results`."
+            f"More than {cap:,} patterns reach a count of {min_count:,}. Raise `min_support` or "
+            "`min_count`, or set a lower `max_length` or `max_gap`. If you do want that many, "
+            "raise `max_results`."
         )
-    if any(report.longest > MAX_PATTERN_LENGTH for report in reports):
+    if any(report.longest > MAX_PATTERN_LENGTH for report in patterns.reports):
         return (
             f"A pattern of more than {MAX_PATTERN_LENGTH:,} items, which is the limit, reaches a "
             f"count of {min_count:,}. Set a `max_length`, or raise `min_support` or `min_count`."
@@ -123,22 +151,23 @@ def _refusal(
     return None
 
 
-def _list_patterns(batches: tasks.Batches, spelling: Spelling) -> tasks.Batches:
-    for patterns in tasks.blocks_in(batches):
-        columns = spelling.decode("sequence", patterns.tokens) | {"freq": patterns.freq}
-        yield pa.RecordBatch.from_pydict(columns)
+def _list(batches: tasks.Batches, as_rows: Lister) -> tasks.Batches:
+    return map(as_rows, tasks.blocks_in(batches))
 
 
-def _list_rules(
-    batches: tasks.Batches, spelling: Spelling, min_confidence: float, names: list[str]
-) -> tasks.Batches:
-    vocabulary = spelling.vocabulary
-    for patterns in tasks.blocks_in(batches):
-        longer = np.flatnonzero(patterns.prefix_freq)
-        confidence = patterns.freq[longer] / patterns.prefix_freq[longer]
-        tokens, freq, prefix_freq = patterns.take(longer[confidence >= min_confidence])
-        prefix, step = without_last_steps(tokens)
-        counts = freq, prefix_freq, vocabulary.counts[step.first_values]
-        columns = spelling.decode("antecedent", prefix) | vocabulary.decode(consequent=step)
-        columns |= dict(zip(COUNTS, counts, strict=True))
-        yield pa.RecordBatch.from_pydict({name: columns[name] for name in names})
+def _pattern_rows(spelling: Spelling, patterns: Patterns) -> pa.RecordBatch:
+    columns = spelling.decode("sequence", patterns.tokens) | {"freq": patterns.freq}
+    return pa.RecordBatch.from_pydict(columns)
+
+
+def _rule_rows(
+    spelling: Spelling, min_confidence: float, names: list[str], patterns: Patterns
+) -> pa.RecordBatch:
+    vocabulary, longer = spelling.vocabulary, np.flatnonzero(patterns.prefix_freq)
+    confidence = patterns.freq[longer] / patterns.prefix_freq[longer]
+    tokens, freq, prefix_freq = patterns.take(longer[confidence >= min_confidence])
+    prefix, step = without_last_steps(tokens)
+    counts = freq, prefix_freq, vocabulary.counts[step.first_values]
+    columns = spelling.decode("antecedent", prefix) | vocabulary.decode(consequent=step)
+    columns |= dict(zip(COUNTS, counts, strict=True))
+    return pa.RecordBatch.from_pydict({name: columns[name] for name in names})

@@ -1,14 +1,15 @@
 """PrefixSpan in parallel: each group has the patterns that begin with its items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from sparkarm import runtime
 from sparkarm.kernels.prefixspan import (
     ANY_GAP,
     NOBODY,
@@ -22,6 +23,7 @@ from sparkarm.kernels.ragged import Ints
 from sparkarm.kernels.shards import Shard
 from sparkarm.kernels.steps import from_first, has_joins, recoded
 from sparkarm.mining import tasks
+from sparkarm.mining.counting import Stock
 from sparkarm.mining.groups import are_cheap_to_copy, plan_pattern_groups
 from sparkarm.mining.packing import PackedBaskets
 from sparkarm.mining.parcels import unpacked
@@ -30,6 +32,10 @@ from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import SequenceOptions
 
 MAX_PATTERN_LENGTH = 1000
+BLOCK_BYTES_AT_HAND = 1 << 20  # of each partition
+
+_TOKENS_AT_HAND = 300_000
+_RESULT_BYTES_AT_HAND = 1 << 20
 
 
 @dataclass
@@ -63,11 +69,15 @@ class PatternSearch(NamedTuple):
     max_results: int
 
     def grow(self, batches: tasks.Batches) -> Iterator[tuple[PatternReport, Iterator[Patterns]]]:
-        for group, cells in tasks.received(batches):
-            shard = self.ranking.join(unpacked(cells), merges=False)
-            report = PatternReport(group, self.limits.max_gap == ANY_GAP)
-            share = PatternShare(self.owner, group, self.n_groups)
-            yield report, self._while_in_bounds(grow_patterns(shard, share, self.limits), report)
+        return starmap(self.grow_group, tasks.received(batches))
+
+    def grow_group(
+        self, group: int, cells: Iterable[pa.Scalar]
+    ) -> tuple[PatternReport, Iterator[Patterns]]:
+        shard = self.ranking.join(unpacked(cells), merges=False)
+        report = PatternReport(group, self.limits.max_gap == ANY_GAP)
+        share = PatternShare(self.owner, group, self.n_groups)
+        return report, self._while_in_bounds(grow_patterns(shard, share, self.limits), report)
 
     def cut(self, sequences: Shard) -> Iterator[Shard]:
         for group in range(self.n_groups):
@@ -82,10 +92,7 @@ class PatternSearch(NamedTuple):
                 return
 
 
-def plan_search(
-    sequences: PackedBaskets, vocabulary: Vocabulary, options: SequenceOptions
-) -> tuple[DataFrame, PatternSearch]:
-    """The shards, with a partition for each group, and what their tasks need."""
+def plan_search(vocabulary: Vocabulary, options: SequenceOptions, cores: int) -> PatternSearch:
     limits = PatternLimits(
         int(vocabulary.segments.min_counts[0]),
         min(options.max_length or ANY_GAP, MAX_PATTERN_LENGTH + 1),
@@ -94,10 +101,29 @@ def plan_search(
     # Rare items are left out, but a step that had only those still makes a gap.
     filler = None if limits.max_gap == ANY_GAP else len(vocabulary)
     ranking = Ranking(vocabulary.reading, vocabulary.ranks_of, partial(recoded, filler=filler))
-    cores = runtime.count_cores(sequences.frame.sparkSession)
     n_groups, owner = plan_pattern_groups(vocabulary, limits.max_gap, cores, options.num_groups)
     owner = np.append(owner, np.int32(NOBODY))
-    search = PatternSearch(ranking, owner, n_groups, limits, options.max_results)
-    if are_cheap_to_copy(vocabulary.reading, n_groups):
-        return send_whole(sequences, ranking, n_groups), search
-    return send_cuts(sequences, ranking, n_groups, search.cut), search
+    return PatternSearch(ranking, owner, n_groups, limits, options.max_results)
+
+
+def shard_sequences(sequences: PackedBaskets, search: PatternSearch) -> DataFrame:
+    """With a partition for each group."""
+    if are_cheap_to_copy(search.ranking.reading, search.n_groups):
+        return send_whole(sequences, search.ranking, search.n_groups)
+    return send_cuts(sequences, search.ranking, search.n_groups, search.cut)
+
+
+def grow_at_hand(
+    stock: Stock, vocabulary: Vocabulary, options: SequenceOptions
+) -> tuple[list[Patterns], PatternReport] | None:
+    """All patterns, if they and the input are so small that a Spark job would take longer."""
+    if stock.blocks is None or stock.reading.n_occurrences > _TOKENS_AT_HAND or options.num_groups:
+        return None
+    report, blocks = plan_search(vocabulary, options, cores=1).grow_group(0, stock.blocks)
+    found: list[Patterns] = []
+    for patterns in blocks:
+        if found or patterns.n_bytes > _RESULT_BYTES_AT_HAND:
+            return None
+        found.append(patterns)
+        report.add(patterns)
+    return found, report
