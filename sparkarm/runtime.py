@@ -1,5 +1,6 @@
 """What differs between Spark 3.5 and 4, classic Spark, Spark Connect and serverless platforms."""
 
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -15,6 +16,10 @@ from pyspark.sql.types import StructType
 
 _ASSUMED_CORES = 8
 _PARCEL_BYTES = 1 << 20
+_DEFAULT_PARTITIONS = "200"
+_BYTES_FOR_A_TASK = 64 << 20
+_UNKNOWN_SIZE = 1 << 50
+_SHUFFLING = re.compile(r"(?m)^[ :+-]*(?:Aggregate|Deduplicate|Join|Sort|Window)\b")
 
 
 def is_spark_4() -> bool:
@@ -33,6 +38,30 @@ def is_spark_frame(value: Any) -> bool:
 def count_cores(spark: SparkSession) -> int:
     """How many tasks can run at once. Spark Connect does not tell."""
     return _ASSUMED_CORES if is_connect(spark) else spark.sparkContext.defaultParallelism
+
+
+def has_shuffle(frame: DataFrame) -> bool:
+    """As far as the plan tells, which under Spark Connect it does not."""
+    if is_connect(frame.sparkSession):
+        return False
+    return bool(_SHUFFLING.search(frame._jdf.queryExecution().analyzed().toString()))
+
+
+def in_fewer_tasks(shuffled: DataFrame) -> DataFrame:
+    """Below a cache Spark does not merge its 200 default partitions, and each costs Python time.
+
+    A session that has set their number, or that gets more executors as it goes, is left alone.
+    """
+    spark = shuffled.sparkSession
+    if (
+        is_connect(spark)
+        or spark.conf.get("spark.sql.shuffle.partitions") != _DEFAULT_PARTITIONS
+        or spark.conf.get("spark.dynamicAllocation.enabled", "false") != "false"
+    ):
+        return shuffled
+    n_bytes = int(str(shuffled._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()))
+    for_size = n_bytes // _BYTES_FOR_A_TASK if n_bytes < _UNKNOWN_SIZE else 0
+    return shuffled.coalesce(max(2 * count_cores(spark), for_size))
 
 
 def cache(frame: DataFrame) -> DataFrame:

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyspark.sql import functions as F
 
 from sparkarm.mining.counting import least_count
 from sparkarm.mining.groups import (
@@ -13,12 +14,13 @@ from sparkarm.mining.groups import (
     plan_mining_groups,
     plan_rule_groups,
 )
+from sparkarm.mining.packing import pack_baskets
 from sparkarm.mining.parcels import packed, unpacked
 from sparkarm.mining.scope import find_scope
 from sparkarm.mining.segments import Segments
 from sparkarm.mining.tasks import partition_keys, received
 from sparkarm.mining.vocabulary import Reading, Vocabulary
-from sparkarm.options import MiningOptions
+from sparkarm.options import BasketOptions, MiningOptions
 
 
 @given(st.integers(1, 10**12), st.floats(0, 1, exclude_min=True))
@@ -85,3 +87,15 @@ def test_a_part_with_most_itemsets_gets_most_groups():
     groups = plan_rule_groups(families * [1, 1, 1, 100], families, cores=4, wanted=None)
     assert [len(groups.of_part(part)) for part in groups.part_of_rank] == [1, 1, 1, 4]
     assert [groups.turn(group) for group in groups.of_part(3)] == [(turn, 4) for turn in range(4)]
+
+
+@pytest.mark.classic
+@pytest.mark.parametrize(("n_partitions", "n_tasks"), [(200, 4), (7, 7)])
+def test_only_sparks_default_number_of_partitions_is_lowered(
+    spark, configured, n_partitions, n_tasks
+):
+    configured("spark.sql.shuffle.partitions", n_partitions)
+    configured("spark.sql.adaptive.enabled", "false")
+    sales = spark.range(100).selectExpr("id % 30 AS receipt", "id")
+    baskets = sales.groupBy("receipt").agg(F.collect_set("id").alias("items"))
+    assert pack_baskets(baskets, BasketOptions()).frame.rdd.getNumPartitions() == n_tasks

@@ -4,6 +4,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from sparkarm import runtime
 from sparkarm.baskets.attributes import attribute_items
 from sparkarm.baskets.derived import filtered
 from sparkarm.baskets.frame_table import answered
@@ -151,7 +152,7 @@ def _merge_by_key(rows: DataFrame, roles: Roles) -> DataFrame:
         F.expr(f"collect_set(if({_is_empty(f'c{at}', fields[at].is_text)}, NULL, c{at})) AS c{at}")
         for at in roles.kept
     )
-    baskets = rows.groupBy(*key).agg(F.expr(f"{items} AS items"), *values)
+    baskets = runtime.in_fewer_tasks(rows.groupBy(*key).agg(F.expr(f"{items} AS items"), *values))
     for at in roles.kept:
         varies = input_error(
             f'The column "{fields[at].name}" has several values in the basket',

@@ -14,6 +14,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from sparkarm import runtime
 from sparkarm.baskets.clock import clock_micros
 from sparkarm.baskets.items import RowItems
 from sparkarm.baskets.roles import Roles
@@ -109,7 +110,7 @@ def merge_into_visits(rows: DataFrame, roles: Roles, options: LayoutOptions) -> 
 
     # Spark sorts by the first 8 bytes where it can, and those of addresses are much alike.
     order: list[Column | str] = [F.xxhash64(*owner), *owner] if owner else []
-    events = events.repartition(*owner) if owner else events.repartition(1)
+    events = runtime.in_fewer_tasks(events.repartition(*owner)) if owner else events.repartition(1)
     events = events.sortWithinPartitions(*order, "time", "item", *kept)
     idle, max_events = micros_in(options.idle or "never"), options.max_events or np.inf
     cutting = _Cutting(owner, key + kept, idle, max_events, bool(options.together))

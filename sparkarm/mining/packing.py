@@ -12,6 +12,7 @@ from pandas.util import hash_array
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
+from sparkarm import runtime
 from sparkarm.errors import InputError
 from sparkarm.kernels.baskets import MISSING, BasketSets, as_sets
 from sparkarm.kernels.ragged import Ints, Longs, Ragged
@@ -98,8 +99,10 @@ def pack(source: Source, coder: Coder) -> PackedBaskets:
         _FIGURES | dict.fromkeys(["n_bytes", "n_block_bytes"], T.LongType())
     ).items():
         schema.add(name, kind)
+    rows = source.frame
+    rows = runtime.in_fewer_tasks(rows) if runtime.has_shuffle(rows) else rows
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
-    frame = tasks.run(source.frame, _pack, schema, keys, coder, uuid.uuid4())
+    frame = tasks.run(rows, _pack, schema, keys, coder, uuid.uuid4())
     return PackedBaskets(frame, item_type, source.by)
 
 
