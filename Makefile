@@ -10,7 +10,7 @@ JAVA = $$(test -d .venv/java && echo env -u JAVA_HOME)
 
 .PHONY: demo test test-classic test-connect test-oldest lint setup lock
 .PHONY: benchmark benchmark-kernel benchmark-balance benchmark-scale benchmark-reading
-.PHONY: benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-logs
+.PHONY: benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-logs benchmark-uses
 
 demo: setup
 	.venv/bin/python examples/make_sample.py out/sample.csv
@@ -40,7 +40,8 @@ benchmark-kernel: setup
 	.venv/bin/python -m pip install --quiet --constraint requirements-dev.txt --editable ".[peers]"
 	.venv/bin/python -m benchmarks.kernel "$(DATA)" $(ARGS)
 
-benchmark-balance benchmark-narrowing benchmark-shuffles benchmark-sequences: benchmark-%: setup
+benchmark-balance benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-uses: \
+		benchmark-%: setup
 	$(JAVA) .venv/bin/python -m benchmarks.$* "$(DATA)" $(ARGS)
 
 benchmark-scale benchmark-reading benchmark-logs: benchmark-%: setup

@@ -6,53 +6,61 @@ from typing import TYPE_CHECKING, Any
 from sparkarm.errors import (
     InputError,
     OptionError,
+    OutputError,
     SparkArmError,
     TooFewBasketsError,
     TooManyResultsError,
 )
 
 if TYPE_CHECKING:
-    from sparkarm.api import mine, mine_sequences
+    from sparkarm.api import load, mine, mine_sequences
     from sparkarm.io.read import read_baskets, read_events, read_sequences, sessionize, to_baskets
-    from sparkarm.model import Model
-    from sparkarm.sequence_model import SequenceModel
+    from sparkarm.models.model import Model
+    from sparkarm.models.sequences import SequenceModel
+    from sparkarm.report.plots import plot_items, plot_lift, plot_network, plot_rules, write_report
 
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
     "Model",
     "OptionError",
+    "OutputError",
     "SequenceModel",
     "SparkArmError",
     "TooFewBasketsError",
     "TooManyResultsError",
+    "load",
     "mine",
     "mine_sequences",
+    "plot_items",
+    "plot_lift",
+    "plot_network",
+    "plot_rules",
     "read_baskets",
     "read_events",
     "read_sequences",
     "sessionize",
     "to_baskets",
+    "write_report",
 ]
 
 # Loaded on first use, so that --help and a kernel import do not wait for PySpark.
-_HOME_OF = {
-    "Model": "sparkarm.model",
-    "SequenceModel": "sparkarm.sequence_model",
-    "mine": "sparkarm.api",
-    "mine_sequences": "sparkarm.api",
-    "read_baskets": "sparkarm.io.read",
-    "read_events": "sparkarm.io.read",
-    "read_sequences": "sparkarm.io.read",
-    "sessionize": "sparkarm.io.read",
-    "to_baskets": "sparkarm.io.read",
+_NAMES_IN = {
+    "api": ["load", "mine", "mine_sequences"],
+    "io.read": ["read_baskets", "read_events", "read_sequences", "sessionize", "to_baskets"],
+    "models.model": ["Model"],
+    "models.sequences": ["SequenceModel"],
+    "report.plots": ["plot_items", "plot_lift", "plot_network", "plot_rules", "write_report"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'sparkarm' has no attribute {name!r}")
-    return getattr(import_module(_HOME_OF[name]), name)
+    if name == "ml":
+        return import_module("sparkarm.ml")
+    for module, names in _NAMES_IN.items():
+        if name in names:
+            return getattr(import_module(f"sparkarm.{module}"), name)
+    raise AttributeError(f"module 'sparkarm' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,6 @@
-"""The library's doors to the mining pipeline."""
+"""The library's doors to models."""
 
+import os
 import warnings
 from typing import Any
 
@@ -8,17 +9,20 @@ from pyspark.sql import DataFrame, SparkSession
 from sparkarm.baskets.origin import Origin
 from sparkarm.baskets.taxonomy import taxonomy_in
 from sparkarm.columns import find_field
-from sparkarm.errors import EmptyResultWarning
+from sparkarm.errors import EmptyResultWarning, OptionError
 from sparkarm.failures import explained
 from sparkarm.io.read import open_lookup
+from sparkarm.io.stored import open_result
 from sparkarm.mining.itemsets import mine_itemsets
 from sparkarm.mining.labels import ItemFacts
-from sparkarm.mining.rules import RuleSource
 from sparkarm.mining.sequences.patterns import mine_patterns
 from sparkarm.mining.source import require_batch_frame
-from sparkarm.model import Model
+from sparkarm.models.loaded import LoadedModel
+from sparkarm.models.mined import MinedModel
+from sparkarm.models.model import Model
+from sparkarm.models.sequences import SequenceModel
 from sparkarm.options import MiningOptions, SequenceOptions, takes
-from sparkarm.sequence_model import SequenceModel
+from sparkarm.options.kinds import PATH
 
 
 @takes(MiningOptions)
@@ -37,7 +41,7 @@ def mine(baskets: DataFrame, **options: Any) -> Model:
         itemsets = mine_itemsets(
             baskets, checked, _item_facts(baskets.sparkSession, checked, origin)
         )
-    model = Model(itemsets, RuleSource(itemsets, checked.num_groups), checked, origin.edges)
+    model = MinedModel(itemsets, checked, origin)
     if model.n_itemsets == 0:
         warnings.warn(str(model.hint), EmptyResultWarning, stacklevel=2)
     return model
@@ -61,6 +65,14 @@ def mine_sequences(sequences: DataFrame, **options: Any) -> SequenceModel:
     if model.n_patterns == 0:
         warnings.warn(str(model.hint), EmptyResultWarning, stacklevel=2)
     return model
+
+
+def load(spark: SparkSession, path: str | os.PathLike[str]) -> Model:
+    """Open what `model.save` or `sparkarm mine --output` wrote: a folder, or tables."""
+    if not PATH.accepts(path):
+        raise OptionError(f"load() takes a path or a name, not a {type(path).__name__}.")
+    with explained():
+        return LoadedModel(open_result(spark, PATH.convert(path)))
 
 
 def _item_facts(spark: SparkSession, options: MiningOptions, origin: Origin) -> ItemFacts:

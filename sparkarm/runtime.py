@@ -40,6 +40,11 @@ def count_cores(spark: SparkSession) -> int:
     return _ASSUMED_CORES if is_connect(spark) else spark.sparkContext.defaultParallelism
 
 
+def for_ml_metadata(spark: SparkSession) -> Any:
+    """What pyspark.ml writes and reads its metadata with."""
+    return spark if is_spark_4() else spark.sparkContext
+
+
 def has_shuffle(frame: DataFrame) -> bool:
     """As far as the plan tells, which under Spark Connect it does not."""
     if is_connect(frame.sparkSession):

@@ -13,8 +13,12 @@ from sparkarm import errors
 from sparkarm.options import (
     MiningOptions,
     OutputOptions,
+    PandasOptions,
+    PlotOptions,
     ProfileOptions,
     ReadOptions,
+    RecommendOptions,
+    ReportOptions,
     SequenceOptions,
     SessionOptions,
 )
@@ -39,13 +43,16 @@ def test_the_example_of_each_layout(spark, command, file, tmp_path, name, conten
         assert (len(itemsets), itemsets["tea",], itemsets["milk", "salt, fine", "tea"]) == (7, 2, 1)
 
 
-def test_the_readme_example_runs_on_the_demo_sample(spark, tmp_path, monkeypatch, capsys):
-    sample = tmp_path / "sample.csv"
-    monkeypatch.setattr(sys, "argv", ["make_sample.py", str(sample)])
+@pytest.mark.classic
+def test_the_examples_run_on_the_demo_sample(spark, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["make_sample.py", str(tmp_path / "sample.csv")])
     runpy.run_path(str(PROJECT / "examples/make_sample.py"), run_name="__main__")
-    [example] = re.findall(r"```python\n(.*?)```", (PROJECT / "README.md").read_text(), re.DOTALL)
-    exec(example.replace('"out/sample.csv"', repr(str(sample))), {})
-    assert "avocado" in capsys.readouterr().out
+    names = {}
+    for page in ("../README.md", "using.md", "plots.md", "mllib.md"):
+        for example in blocks(page, "python"):
+            exec(example.replace('"out/', f'"{tmp_path}/'), names)
+    assert capsys.readouterr().out.count("avocado") > 5
+    assert (tmp_path / "rules.html").exists()
 
 
 def blocks(page, language):
@@ -77,6 +84,10 @@ def test_the_library_examples_for_logs_and_sequences(spark, data, capsys):
         (SequenceOptions, ["sequences.md"]),
         (MiningOptions, ["mining.md", "narrowing.md", "measures.md", "segments.md"]),
         (OutputOptions, ["jobs.md", "output.md"]),
+        (RecommendOptions, ["using.md"]),
+        (PandasOptions, ["using.md"]),
+        (PlotOptions, ["plots.md"]),
+        (ReportOptions, ["plots.md"]),
         (ProfileOptions, ["jobs.md"]),
         (SessionOptions, ["jobs.md"]),
     ],

@@ -27,7 +27,7 @@ def out(tmp_path):
 
 def result_folder(spark, path, overwrite=True, allow_empty=True):
     options = OutputOptions(output=path, overwrite=overwrite, allow_empty=allow_empty)
-    return ResultFolder(spark, options, "itemsets")
+    return ResultFolder(spark, options, ["itemsets", "rules"])
 
 
 class Table:
@@ -45,7 +45,7 @@ def write(spark, out):
     def run(n, rules=None, overwrite=True, allow_empty=False):
         manifest = Manifest("sales.csv", {}, Counts(9, 1, n, n))
         folder = result_folder(spark, out, overwrite, allow_empty)
-        folder.write(Table(spark, n), rules or Table(spark, n), manifest)
+        folder.write({"itemsets": Table(spark, n), "rules": rules or Table(spark, n)}, manifest)
 
     return run
 

@@ -30,6 +30,11 @@ class RowCounts(NamedTuple):
         return ", ".join(parts)
 
     @property
+    def for_manifest(self) -> dict[str, Any]:
+        """Without the examples, which are lines of the input."""
+        return {"n_rows": self.n_rows, "dropped": self.dropped}
+
+    @property
     def n_unparsed(self) -> int:
         return self.dropped.get("unparsed", 0)
 

@@ -13,13 +13,18 @@ from sparkarm.cli.display import print_error
 from sparkarm.cli.settings import gather_settings, with_flags_for
 from sparkarm.errors import OptionError, SparkArmError
 from sparkarm.options import (
-    FOR_SEQUENCES,
     MEASURES,
+    OF_ATTRIBUTES,
     MiningOptions,
     OutputOptions,
     ProfileOptions,
+    ReadOptions,
+    RecommendOptions,
+    ReportOptions,
     SequenceOptions,
+    SessionOptions,
 )
+from sparkarm.options.kinds import PATH
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -42,24 +47,28 @@ def sparkarm(
 Input = Annotated[
     str | None, typer.Argument(help="A file, a folder, a glob or a table.", show_default=False)
 ]
+Result = Annotated[
+    str, typer.Argument(help="The output of `sparkarm mine`, or a saved model.", show_default=False)
+]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of options, which flags override.")]
 
 
 @app.command()
-@with_flags_for(MiningOptions, OutputOptions)
+@with_flags_for(ReadOptions, MiningOptions, OutputOptions, ReportOptions)
 def mine(input: Input = None, config: Config = None, **flags: Any) -> None:
     """Find the frequent itemsets and association rules."""
     with _reporting_failure(verbose=False):
         settings = gather_settings(config, {"input": input, **flags})
         mining, output = MiningOptions.pick(settings.given), OutputOptions.pick(settings.given)
+        page = ReportOptions.pick(settings.given).report
     with _reporting_failure(settings.session.verbose):
         from sparkarm.cli.mine import run_mining_job
 
-        run_mining_job(settings, mining, output)
+        run_mining_job(settings, mining, output, page)
 
 
 @app.command()
-@with_flags_for(SequenceOptions, OutputOptions, reading=FOR_SEQUENCES)
+@with_flags_for(ReadOptions, SequenceOptions, OutputOptions, but=OF_ATTRIBUTES)
 def sequences(input: Input = None, config: Config = None, **flags: Any) -> None:
     """Find the frequent paths through a log or through sequences, and what follows them."""
     with _reporting_failure(verbose=False):
@@ -74,7 +83,7 @@ def sequences(input: Input = None, config: Config = None, **flags: Any) -> None:
 
 
 @app.command()
-@with_flags_for(ProfileOptions)
+@with_flags_for(ReadOptions, ProfileOptions)
 def profile(input: Input = None, config: Config = None, **flags: Any) -> None:
     """Describe the baskets, and count the itemsets at falling supports, to help choose one."""
     with _reporting_failure(verbose=False):
@@ -84,6 +93,32 @@ def profile(input: Input = None, config: Config = None, **flags: Any) -> None:
         from sparkarm.cli.profile import run_profile
 
         run_profile(settings, options)
+
+
+@app.command()
+@with_flags_for(ReadOptions, RecommendOptions, OutputOptions, but=["sort_by"])
+def recommend(result: Result, input: Input = None, config: Config = None, **flags: Any) -> None:
+    """Recommend to each basket the best items that it lacks, by the rules of an earlier result."""
+    with _reporting_failure(verbose=False):
+        settings = gather_settings(config, {"input": input, **flags})
+        options, output = RecommendOptions.pick(settings.given), OutputOptions.pick(settings.given)
+    with _reporting_failure(settings.session.verbose):
+        from sparkarm.cli.recommend import run_recommend
+
+        run_recommend(settings, PATH.convert(result), options, output)
+
+
+@app.command()
+@with_flags_for(ReportOptions, OutputOptions, but=set(OutputOptions.names()) - {"overwrite"})
+def report(result: Result, **flags: Any) -> None:
+    """Write an earlier result as one page for a browser: report.html, unless --report names it."""
+    with _reporting_failure(verbose=False):
+        session, output = SessionOptions.pick(flags), OutputOptions.pick(flags)
+        page = ReportOptions.pick(flags).report or "report.html"
+    with _reporting_failure(session.verbose):
+        from sparkarm.cli.report import run_report
+
+        run_report(PATH.convert(result), page, session, output)
 
 
 @contextmanager

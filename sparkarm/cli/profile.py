@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from sparkarm.baskets.origin import Origin
 from sparkarm.cli import display
-from sparkarm.cli.reading import opened_input
+from sparkarm.cli.reading import read_input, running_spark
 from sparkarm.cli.settings import Settings, as_flags
 from sparkarm.mining.profile import Profile, Rung, profile_baskets
 from sparkarm.options import ProfileOptions
@@ -13,9 +13,12 @@ from sparkarm.options.kinds import plain_number
 
 
 def run_profile(settings: Settings, options: ProfileOptions) -> None:
-    with opened_input(settings) as (source, baskets, tally):
+    with (
+        running_spark(settings.session, read=settings.read) as spark,
+        read_input(spark, settings) as (_, baskets, tally),
+    ):
         origin = Origin.of(baskets.schema["items"])
-        profile = profile_baskets(baskets, origin.names(source.spark), options)
+        profile = profile_baskets(baskets, origin.names(spark), options)
         rows = tally.observed()
 
     display.print_counts(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 from sparkarm.baskets.tally import Tally
 from sparkarm.cli import display
@@ -16,6 +16,7 @@ from sparkarm.errors import InputError, TooFewBasketsError
 from sparkarm.failures import explained
 from sparkarm.io.read import baskets_in
 from sparkarm.io.source import Source, find_source
+from sparkarm.options import OutputOptions, ReadOptions, SessionOptions
 
 logger = logging.getLogger(__name__)
 
@@ -27,23 +28,28 @@ class Input(NamedTuple):
 
 
 @contextmanager
-def opened_input(settings: Settings, writes_tables: bool = False) -> Iterator[Input]:
-    names_a_table = settings.read.format == "table"
+def running_spark(
+    options: SessionOptions, wanted: OutputOptions | None = None, read: ReadOptions | None = None
+) -> Iterator[SparkSession]:
+    reads_table = read is not None and read.format == "table"
+    writes_tables = wanted is not None and wanted.output_format == "table"
     with display.showing_stages():
         logger.info("Starting Spark")
-        with (
-            spark_session(settings.session, names_a_table, writes_tables) as spark,
-            _in_the_users_words(settings),
-            explained(),
-        ):
-            logger.info("Looking at the input")
-            source = find_source(spark, settings.input, settings.read.format)
-            tally = Tally(settings.read)
-            baskets = baskets_in(source, settings.read, tally, settings.result)
-            try:
-                yield Input(source, baskets, tally)
-            except TooFewBasketsError as error:
-                raise TooFewBasketsError(f"{error} Its rows: {tally.counted()}.") from None
+        with spark_session(options, reads_table, writes_tables) as spark, explained():
+            yield spark
+
+
+@contextmanager
+def read_input(spark: SparkSession, settings: Settings) -> Iterator[Input]:
+    with _in_the_users_words(settings), explained():
+        logger.info("Looking at the input")
+        source = find_source(spark, settings.input, settings.read.format)
+        tally = Tally(settings.read)
+        baskets = baskets_in(source, settings.read, tally, settings.result)
+        try:
+            yield Input(source, baskets, tally)
+        except TooFewBasketsError as error:
+            raise TooFewBasketsError(f"{error} Its rows: {tally.counted()}.") from None
 
 
 @contextmanager

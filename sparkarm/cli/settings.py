@@ -3,7 +3,7 @@
 import inspect
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import Field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -20,6 +20,8 @@ from sparkarm.options import (
     OutputOptions,
     ProfileOptions,
     ReadOptions,
+    RecommendOptions,
+    ReportOptions,
     SequenceOptions,
     SessionOptions,
     parse_for_sequences,
@@ -34,6 +36,8 @@ _PANELS: dict[type[Options], str] = {
     MiningOptions: "Mining",
     SequenceOptions: "Mining",
     OutputOptions: "Output",
+    ReportOptions: "Output",
+    RecommendOptions: "Recommending",
     ProfileOptions: "Profile",
     SessionOptions: "Spark",
 }
@@ -92,16 +96,12 @@ def _carried_columns(options: BasketOptions) -> dict[str, tuple[str, ...]]:
     return {option: names for option, names in named.items() if names}
 
 
-def with_flags_for(
-    *own: type[Options], reading: list[str] | None = None
-) -> Callable[[Command], Command]:
+def with_flags_for(*sets: type[Options], but: Collection[str] = ()) -> Callable[[Command], Command]:
     """Show Typer a flag for each declared option, in place of the command's `**flags`."""
     flags: dict[str, inspect.Parameter] = {}
-    taken: list[type[Options]] = [ReadOptions, *own, SessionOptions]
-    for options in taken:
-        for declared in fields(options):
-            if options is not ReadOptions or declared.name in (reading or options.names()):
-                flags.setdefault(declared.name, _flag(declared, _PANELS[options]))
+    for options in (*sets, SessionOptions):
+        for declared in (each for each in fields(options) if each.name not in but):
+            flags.setdefault(declared.name, _flag(declared, _PANELS[options]))
 
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command)

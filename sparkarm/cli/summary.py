@@ -2,30 +2,19 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any, NamedTuple
-
-from pyspark.sql import DataFrame
+from typing import Any
 
 from sparkarm.baskets.tally import RowCounts
 from sparkarm.cli import display
-from sparkarm.io.export import ordering, readable
 from sparkarm.io.source import without_password
-from sparkarm.mining.rule_rows import SIDES
-from sparkarm.model import Model
+from sparkarm.models.excerpts import Excerpt, first_rows
+from sparkarm.models.model import Model
+from sparkarm.models.sequences import SequenceModel
 from sparkarm.options import MEASURES, MiningOptions, OutputOptions
-from sparkarm.sequence_model import SequenceModel
 
 _FOR_VISITS = ("key", "item", "idle", "window")
 _FOR_ITEMSETS = ("kind", "top_k", "min_support", "max_length", "max_gap", "min_count")
 _FOR_RULES = ("min_confidence", "min_lift", "max_consequent", "non_redundant", "across", "alpha")
-_MOST_PRINTED = 2**31 - 1  # that Spark takes as a limit
-
-
-class Excerpt(NamedTuple):
-    title: str
-    texts: list[str]
-    figures: list[str]
-    rows: list[list[str]]
 
 
 def excerpts_of(model: Model | SequenceModel, wanted: OutputOptions) -> list[Excerpt]:
@@ -36,12 +25,12 @@ def excerpts_of(model: Model | SequenceModel, wanted: OutputOptions) -> list[Exc
     if not min(wanted.top, n_rules):
         return []
     figures = [*MEASURES, *model.options.further_measures]
-    excerpts = [_first(f"Top rules by {wanted.sort_by}", model.rules, figures, wanted)]
+    excerpts = [first_rows(f"Top rules by {wanted.sort_by}", model.rules, figures, wanted)]
     if model.options.simpson:
         reversing, segments = model.rules.where("reverses"), ", ".join(model.options.simpson)
         title = f"Rules that reverse within {segments}: {reversing.count():,}"
         figures = ["freq", "lift", "adjusted_lift", "n_agreeing", "n_reversed"]
-        excerpts.append(_first(title, reversing, figures, wanted))
+        excerpts.append(first_rows(title, reversing, figures, wanted))
     return excerpts
 
 
@@ -49,8 +38,8 @@ def _paths(model: SequenceModel, wanted: OutputOptions) -> list[Excerpt]:
     longer, figures = model.patterns.where("size(sequence) > 1"), ["freq", "support"]
     title = f"Top rules by {wanted.sort_by}"
     excerpts = [
-        _first("Commonest patterns of several steps", longer, figures, wanted, has_order=True),
-        _first(title, model.rules, ["freq", *MEASURES], wanted, has_order=True),
+        first_rows("Commonest patterns of several steps", longer, figures, wanted, has_order=True),
+        first_rows(title, model.rules, ["freq", *MEASURES], wanted, has_order=True),
     ]
     return [excerpt for excerpt in excerpts if excerpt.rows]
 
@@ -102,25 +91,6 @@ def _counts(model: Model | SequenceModel, visits: Mapping[str, Any]) -> list[tup
         counts = [("Visits" if visits else "Sequences", model.n_sequences, formed)]
         counts += [("Patterns", model.n_patterns, in_force(_FOR_ITEMSETS))]
     return [*counts, ("Rules", model.n_rules, in_force(_FOR_RULES))]
-
-
-def _first(
-    title: str, frame: DataFrame, figures: list[str], wanted: OutputOptions, has_order: bool = False
-) -> Excerpt:
-    names = frame.columns
-    texts = [*names[: names.index(SIDES[0])], *SIDES] if SIDES[0] in names else ["sequence"]
-    first = frame.orderBy(*ordering(frame, wanted.sort_by)).limit(min(wanted.top, _MOST_PRINTED))
-    rows = [
-        [_cell(row[name], name in figures) for name in texts + figures]
-        for row in readable(first, has_order).collect()
-    ]
-    return Excerpt(title, texts, figures, rows)
-
-
-def _cell(value: object, is_figure: bool) -> str:
-    if is_figure and isinstance(value, float):
-        return f"{value:.4g}"
-    return "" if value is None else str(value)
 
 
 def _no_rule(model: Model | SequenceModel) -> str:

@@ -19,22 +19,22 @@ class Tables:
     _spark: SparkSession
     _schema: str  # with its final dot, if there is one
     _name: str
-    _found: str  # the table beside the rules
+    _tables: tuple[str, ...]  # that are to be written
     _is_table: bool = False
 
     @staticmethod
-    def of(spark: SparkSession, name: str, found: str = "itemsets") -> "Tables":
+    def of(spark: SparkSession, name: str, tables: tuple[str, ...] = ()) -> "Tables":
         parts = re.fullmatch(r"((?:(?:\w+|`[^`]+`)\.){0,2})(\w+)", name, re.ASCII)
         if not parts:
             raise OutputError(f'For tables, `output` takes a name like shop.sales, not "{name}".')
-        return Tables(spark, parts[1], parts[2].lower(), found)
+        return Tables(spark, parts[1], parts[2].lower(), tables)
 
     def __str__(self) -> str:
         return self._schema + self._name
 
     def __truediv__(self, name: str) -> "Tables":
         child = f"{self._name}_{name.removesuffix('.json')}"
-        return Tables(self._spark, self._schema, child, self._found, not _GROUP.fullmatch(name))
+        return Tables(self._spark, self._schema, child, self._tables, not _GROUP.fullmatch(name))
 
     def exists(self) -> bool:
         return self._spark.catalog.tableExists(str(self)) if self._is_table else bool(self.names())
@@ -51,7 +51,7 @@ class Tables:
             rest = table.tableName.lower().removeprefix(f"{self._name}_")
             if group := _GROUP.match(rest):
                 names.add(group[0])
-            elif rest in (self._found, "rules", "manifest") or _GROUP.search(self._name):
+            elif rest in (*self._tables, "manifest") or _GROUP.search(self._name):
                 names.add("manifest.json" if rest == "manifest" else rest)
         return names
 
@@ -84,5 +84,8 @@ class Tables:
 
     @cached_property
     def _files(self) -> set[str]:
-        tables = filter(Tables.exists, (self / name for name in ("itemsets", "patterns", "rules")))
+        tables = filter(
+            Tables.exists,
+            (self / name for name in {*self._tables, "itemsets", "patterns", "rules"}),
+        )
         return {file for table in tables for file in self._spark.table(str(table)).inputFiles()}

@@ -60,11 +60,36 @@ def write_jsonl(frame: DataFrame, folder: Location) -> None:
     frame.withColumns(finite).write.json(str(folder), ignoreNullFields=False)
 
 
-def write_csv(
-    frame: DataFrame, file: Location, scratch: Location, measure: str, has_order: bool
-) -> None:
-    """One file, by way of the folder `scratch`."""
-    rows = readable(frame.repartition(1).sortWithinPartitions(*ordering(frame, measure)), has_order)
+def sorted_rows(frame: DataFrame, measure: str, has_order: bool) -> DataFrame:
+    """Itemsets, patterns or rules, for a sheet."""
+    return readable(frame.repartition(1).sortWithinPartitions(*ordering(frame, measure)), has_order)
+
+
+def recommendation_rows(baskets: DataFrame) -> DataFrame:
+    """A row for each recommendation, with its basket and that basket's other plain columns."""
+    others = [name for name in baskets.columns if name not in _arrays(baskets)]
+    best = baskets.schema["recommendations"].simpleString()
+    item, labels = ("label", "_labels") if "label:" in best else ("item", "")
+    listed = baskets.select(
+        F.expr("posexplode(recommendations) AS (at, best)"),
+        "items",
+        *(column_named(name).alias(f"c{at}") for at, name in enumerate(others)),
+    )
+    texts = {
+        "rank": "at + 1",
+        "item": f"string(best.{item})",
+        "score": "best.score",
+        "antecedent": _in_braces(f"best.antecedent{labels}"),
+        "items": _in_braces("sort_array(array_compact(items))"),
+        **({"item_code": "string(best.item)"} if labels else {}),
+    }
+    own = (f"c{at}" for at in range(len(others)))
+    names = (f"basket_{name}" if name.lower() in texts else name for name in others)
+    return listed.selectExpr(*texts.values(), *own).toDF(*texts, *names)
+
+
+def write_csv(rows: DataFrame, file: Location, scratch: Location) -> None:
+    """One partition as one file, by way of the folder `scratch`."""
     spelled = {
         name: F.expr(f"replace(string({name}), 'Infinity', 'inf')") for name in _unbounded(rows)
     }
@@ -104,11 +129,11 @@ def _quoted(sql: str, when: str) -> str:
 
 
 def _as_plain_text(rows: DataFrame) -> DataFrame:
-    """No name or value of a segment is a formula, and the header has a byte-order mark."""
-    by, cells, header = _segment_columns(rows), [], []
+    """No name or value of the user's is a formula, and the header has a byte-order mark."""
+    cells, header = [], []
     for at, (name, kind) in enumerate(rows.dtypes):
-        is_users_text = name in by and kind in ("string", "binary")
-        cells.append(_quoted(f"string(c{at})", _LIKE_A_FORMULA) if is_users_text else f"c{at}")
+        is_text = kind in ("string", "binary")
+        cells.append(_quoted(f"string(c{at})", _LIKE_A_FORMULA) if is_text else f"c{at}")
         as_json = re.sub(_FORMULA_START, _SEMICOLON, json.dumps(name, ensure_ascii=False))
         header.append(as_json if re.search(_LIKE_A_FORMULA, name) else name)
     numbered = rows.toDF(*(f"c{at}" for at in range(len(header))))

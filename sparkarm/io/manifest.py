@@ -1,23 +1,21 @@
 """The file that marks a folder as a complete result, and says how it was made."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from pyspark.sql import SparkSession
-
 from sparkarm import __version__
-from sparkarm.errors import InputError
-from sparkarm.io.catalog import Tables
-from sparkarm.io.source import is_table, without_password
-from sparkarm.io.storage import Location
+from sparkarm.io.source import without_password
+from sparkarm.options import MiningOptions, OutputOptions, SequenceOptions
 from sparkarm.options.kinds import Edges
 
 MANIFEST = "manifest.json"
 FORMAT = "sparkarm"
 FORMAT_VERSION = 1
+
+_PLACES = ("labels", "edges_from", "taxonomy", "model")  # options that may name one
 
 
 class Counts(NamedTuple):
@@ -28,6 +26,7 @@ class Counts(NamedTuple):
 
     @property
     def sizes(self) -> dict[str, int]:
+        """The rows of each table."""
         return {"rules": self.n_rules, "itemsets": self.n_itemsets}
 
 
@@ -42,28 +41,58 @@ class SequenceCounts(NamedTuple):
         return {"rules": self.n_rules, "patterns": self.n_patterns}
 
 
+class RecommendationCounts(NamedTuple):
+    n_baskets: int
+    n_recommendations: int
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """In CSV. The other formats have a row for each basket."""
+        return {"recommendations": self.n_recommendations}
+
+
+_KINDS = Counts, SequenceCounts, RecommendationCounts
+
+
 class Manifest(NamedTuple):
-    source: str
+    source: str | None
     options: Mapping[str, Any]
-    counts: Counts | SequenceCounts
+    counts: Counts | SequenceCounts | RecommendationCounts
     output_format: str = "parquet"
     rows: Mapping[str, Any] | None = None
     edges: Edges | None = None
     n_tests: Mapping[int, int] | None = None
+    top_items: Sequence[tuple[str, int]] | None = None
+    has_taxonomy: bool = False
+
+    @staticmethod
+    def of(options: MiningOptions | SequenceOptions, counts: Counts | SequenceCounts) -> "Manifest":
+        in_force = options.given() | {"min_confidence": options.confidence_floor}
+        return Manifest(None, in_force, counts)
 
     @property
-    def found(self) -> str:
-        """The name of the table beside the rules."""
-        return "patterns" if isinstance(self.counts, SequenceCounts) else "itemsets"
+    def tables(self) -> list[str]:
+        return [*self.counts.sizes, *["taxonomy"] * self.has_taxonomy]
+
+    def written_with(self, options: OutputOptions) -> "Manifest":
+        has_taxonomy = self.has_taxonomy and options.keeps_types
+        output_format = options.output_format or "parquet"
+        return self._replace(output_format=output_format, has_taxonomy=has_taxonomy)
 
     def to_json(self) -> bytes:
+        places = {
+            name: without_password(place) if isinstance(place, str) else "a DataFrame"
+            for name, place in self.options.items()
+            if name in _PLACES
+        }
         document = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "sparkarm_version": __version__,
             "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
-            **{name: value for name, value in self._asdict().items() if name != "counts"},
             **self.counts._asdict(),
+            **{name: value for name, value in self._asdict().items() if name != "counts"},
+            "options": {**self.options, **places},
         }
         return json.dumps(document, indent=2, default=str).encode() + b"\n"
 
@@ -73,20 +102,8 @@ def read_manifest(data: bytes) -> Manifest | None:
     with suppress(ValueError, KeyError, TypeError):
         document = json.loads(data)
         if document["format"] == FORMAT and document["format_version"] <= FORMAT_VERSION:
-            kind = SequenceCounts if "n_patterns" in document else Counts
+            [kind] = (kind for kind in _KINDS if document.keys() >= set(kind._fields))
             counts = kind._make(int(document[name]) for name in kind._fields)
             others = {name: document[name] for name in Manifest._fields if name in document}
             return Manifest(counts=counts, **others)
     return None
-
-
-def read_edges(spark: SparkSession, output: str) -> Edges:
-    kind = Tables if is_table(spark, f"{output}_manifest") else Location
-    place = kind.of(spark, output.removesuffix(f"/{MANIFEST}")) / MANIFEST
-    manifest = read_manifest(place.read_bytes()) if place.exists() else None
-    if manifest is None or manifest.edges is None:
-        raise InputError(
-            "`edges_from` takes the output of a run in the attributes layout, and "
-            f"{without_password(output)} is none."
-        )
-    return manifest.edges

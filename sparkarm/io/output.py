@@ -1,7 +1,7 @@
 """What holds for every output: it is replaced only when that is asked for and safe."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from pyspark.sql import DataFrame
@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from sparkarm.errors import OutputError, SparkArmError
 from sparkarm.failures import explained, root_cause
 from sparkarm.io.catalog import Tables
-from sparkarm.io.export import MAX_SHEET_ROWS, write_csv
+from sparkarm.io.export import MAX_SHEET_ROWS, recommendation_rows, sorted_rows, write_csv
 from sparkarm.io.manifest import Manifest
 from sparkarm.io.source import without_password
 from sparkarm.io.storage import Location
@@ -17,9 +17,8 @@ from sparkarm.options import OutputOptions
 
 
 class Output(ABC):
-    def __init__(self, options: OutputOptions, found: str) -> None:
-        """`found` names the table beside the rules: itemsets or patterns."""
-        self._options, self._found = options, found
+    def __init__(self, options: OutputOptions, tables: Sequence[str]) -> None:
+        self._options, self._tables = options, tuple(tables)
         self._name = without_password(str(options.output))
 
     @abstractmethod
@@ -27,10 +26,14 @@ class Output(ABC):
         """Refuse now, before any mining, what `write` could not or may not do."""
 
     @abstractmethod
-    def write(self, found: DataFrame, rules: DataFrame, manifest: Manifest) -> None: ...
+    def write(self, frames: Mapping[str, DataFrame], manifest: Manifest) -> None: ...
 
     def _write_csv(self, frame: DataFrame, file: Location, scratch: Location) -> None:
-        write_csv(frame, file, scratch, self._options.sort_by, self._found == "patterns")
+        if "recommendations" in self._tables:
+            rows = recommendation_rows(frame).coalesce(1)
+        else:
+            rows = sorted_rows(frame, self._options.sort_by, has_order="patterns" in self._tables)
+        write_csv(rows, file, scratch)
 
     def _refuse_to_hold(self, place: Location | Tables, input_files: Iterable[str]) -> None:
         if any(map(place.holds, input_files)):
@@ -39,8 +42,8 @@ class Output(ABC):
     def _require_replaceable(self, is_ours: bool) -> None:
         if not is_ours:
             raise OutputError(
-                f"{self._name} is not empty, and is not a result that this version of sparkarm "
-                "knows. It is never replaced: choose another `output`."
+                f"{self._name} is not empty, and is not a result of this kind that this version of "
+                "sparkarm knows. It is never replaced: choose another `output`."
             )
         if not self._options.overwrite:
             raise OutputError(f"{self._name} already holds a result. Replace it with `overwrite`.")

@@ -14,8 +14,8 @@ from sparkarm.columns import has_column, split_alias
 from sparkarm.errors import InputError, OptionError
 from sparkarm.failures import explained
 from sparkarm.io.formats import open_source
-from sparkarm.io.manifest import read_edges
 from sparkarm.io.source import Source, find_source, is_table_name
+from sparkarm.io.stored import read_edges
 from sparkarm.options import (
     FOR_EVENTS,
     FOR_SEQUENCES,

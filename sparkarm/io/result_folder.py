@@ -1,11 +1,11 @@
-"""Itemsets or patterns, rules and a manifest, in a folder or as tables, replaced whole or not.
+"""A result and its manifest, in a folder or as tables, replaced whole or not at all.
 
 A result is written to a staging folder inside the target, and then swapped in. The old manifest is
 the first thing to leave and the new one the last to arrive, so a manifest means a complete result.
 """
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -26,12 +26,14 @@ _ARRIVING = "arriving"  # a note in that folder, of the entries that are now new
 
 
 class ResultFolder(Output):
-    def __init__(self, spark: SparkSession, options: OutputOptions, found: str) -> None:
-        super().__init__(options, found)
+    def __init__(self, spark: SparkSession, options: OutputOptions, tables: Sequence[str]) -> None:
+        super().__init__(options, tables)
         self._format = options.output_format or "parquet"
-        self._entries = _entries(found, self._format)
+        self._entries = _entries(tables, self._format)
         with self._writing():
-            place = partial(Tables.of, found=found) if self._format == "table" else Location.of
+            place = (
+                partial(Tables.of, tables=self._tables) if self._format == "table" else Location.of
+            )
             self._folder: Any = place(spark, str(options.output))
             self._previous = self._folder / _PREVIOUS
 
@@ -40,7 +42,7 @@ class ResultFolder(Output):
             self._refuse_to_hold(self._folder, input_files)
             self._replaceable_result()
 
-    def write(self, found: DataFrame, rules: DataFrame, manifest: Manifest) -> None:
+    def write(self, frames: Mapping[str, DataFrame], manifest: Manifest) -> None:
         with self._writing():
             old = self._replaceable_result()
             for table, n_rows in manifest.counts.sizes.items():
@@ -52,8 +54,8 @@ class ResultFolder(Output):
             try:
                 # First, so that its absence shows if another run cleared the staging folder away.
                 (staging / "pending.json").write_bytes(manifest.to_json())
-                for name, frame in zip(self._entries, (found, rules), strict=True):
-                    self._export(frame, staging, name)
+                for name, table in zip(self._entries, self._tables, strict=True):
+                    self._export(frames[table], staging, name)
                 self._swap_in(staging, self._replaceable_result())  # writing took time
             finally:
                 with suppress(Exception):  # what this leaves undone, the next run does
@@ -81,13 +83,14 @@ class ResultFolder(Output):
         if not names:
             return None
         old = read_manifest((self._folder / MANIFEST).read_bytes()) if MANIFEST in names else None
-        ours = _entries(old.found, old.output_format) if old else ()
-        self._require_replaceable(bool(old and names.intersection(self._entries) <= set(ours)))
+        ours = _entries(old.tables, old.output_format) if old else []
+        is_alike = old and ("rules" in old.tables) == ("rules" in self._tables)
+        self._require_replaceable(bool(is_alike and names.intersection(self._entries) <= set(ours)))
         return old
 
     def _swap_in(self, staging: Any, old: Manifest | None) -> None:
         self._previous.make_folder()
-        for name in (MANIFEST, *_entries(old.found, old.output_format)) if old else ():
+        for name in (MANIFEST, *_entries(old.tables, old.output_format)) if old else ():
             if (self._folder / name).exists():
                 (self._folder / name).move_to(self._previous / name)
         (self._previous / _ARRIVING).write_bytes(" ".join(self._entries).encode())
@@ -113,5 +116,5 @@ class ResultFolder(Output):
         self._previous.delete()
 
 
-def _entries(found: str, output_format: str) -> tuple[str, str]:
-    return (f"{found}.csv", "rules.csv") if output_format == "csv" else (found, "rules")
+def _entries(tables: Sequence[str], output_format: str) -> list[str]:
+    return [table + ".csv" * (output_format == "csv") for table in tables]

@@ -8,8 +8,10 @@ from urllib.parse import unquote
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import SparkSession
 
+from sparkarm import runtime
 from sparkarm.errors import InputError
 from sparkarm.failures import root_cause
+from sparkarm.io.storage import Location
 
 _UNSPLITTABLE = (".gz", ".deflate", ".lz4", ".snappy", ".zst")
 _COMPRESSIONS = {*_UNSPLITTABLE, ".bz2"}
@@ -40,6 +42,13 @@ class Source(NamedTuple):
         return without_password(self.path)
 
     @property
+    def qualified(self) -> str:
+        """For the manifest: a path also with its file system and its folder."""
+        if self.format == "table" or runtime.is_connect(self.spark):
+            return self.name
+        return without_password(str(Location.of(self.spark, self.path)))
+
+    @property
     def may_be_split(self) -> bool:
         return not all(file.endswith(_UNSPLITTABLE) for file in self.files)
 
@@ -63,7 +72,7 @@ def find_source(spark: SparkSession, path: str, format: str | None) -> Source:
     ):
         return Source(spark, path, path, "delta", files)
     is_file = [PurePosixPath(unquote(file)).name for file in files] == [PurePosixPath(path).name]
-    if not is_file and (left_out := sorted(set(files) - set(_list_files(spark, pattern)))):
+    if not is_file and (left_out := sorted(set(files) - set(list_files(spark, pattern)))):
         raise InputError(
             f"{name} has subfolders that Spark would not read, as with "
             f"{without_password(left_out[0])}. "
@@ -72,7 +81,7 @@ def find_source(spark: SparkSession, path: str, format: str | None) -> Source:
     return Source(spark, path, pattern, format or _format_of(files, name), files)
 
 
-def _as_literal_path(path: str) -> str:
+def as_literal_path(path: str) -> str:
     """Keeps Spark from taking a name such as "sales [old].csv" for a glob."""
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
@@ -89,8 +98,8 @@ def is_table(spark: SparkSession, name: str) -> bool:
 
 
 def _find_files(spark: SparkSession, path: str) -> tuple[str, list[str]]:
-    for pattern in dict.fromkeys([_as_literal_path(path), path]):
-        if files := _list_files(spark, pattern, recursive=True):
+    for pattern in dict.fromkeys([as_literal_path(path), path]):
+        if files := list_files(spark, pattern, recursive=True):
             return pattern, files
     raise InputError(
         f"There is no file{' or table' * is_table_name(path)} at {without_password(path)}. Spark "
@@ -102,7 +111,7 @@ def without_password(path: str) -> str:
     return re.sub(r"(?<=://)[^/@:]*:(?!\d+/)[^@]*@", "", path)
 
 
-def _list_files(spark: SparkSession, pattern: str, recursive: bool = False) -> list[str]:
+def list_files(spark: SparkSession, pattern: str, recursive: bool = False) -> list[str]:
     try:
         return spark.read.load(pattern, "binaryFile", recursiveFileLookup=recursive).inputFiles()
     except Exception as error:
@@ -116,7 +125,7 @@ def _is_delta_table(spark: SparkSession, pattern: str, files: list[str]) -> bool
     has_parquet = any(file.endswith(".parquet") for file in files)
     is_one_file = len(files) == 1 and PurePosixPath(pattern).suffix in _FORMAT_OF
     return (
-        has_parquet and not is_one_file and bool(_list_files(spark, f"{pattern}/_delta_log/*.json"))
+        has_parquet and not is_one_file and bool(list_files(spark, f"{pattern}/_delta_log/*.json"))
     )
 
 

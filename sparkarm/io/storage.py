@@ -23,8 +23,8 @@ class Location:
     def of(spark: SparkSession, path: str) -> "Location":
         if runtime.is_connect(spark):
             raise OutputError(
-                "Spark Connect can neither move nor open the files of a result. Use spark-submit, "
-                "or `output_format` table, or write model.rules from the library."
+                "Spark Connect cannot move the files of a result. Use spark-submit, or the "
+                "`output_format` parquet or table."
             )
         session: Any = spark
         hadoop_path = session._jvm.org.apache.hadoop.fs.Path(path)
@@ -71,6 +71,10 @@ class Location:
         _require(moved, f"move {self} to {target}")
 
     def read_bytes(self, limit: int = 1 << 30) -> bytes:
+        """Of a file, or of the parts of a folder, which is how Spark itself writes one."""
+        if self.is_folder():
+            parts = sorted(name for name in self.names() if name.startswith("part-"))
+            return b"".join((self / part).read_bytes(limit) for part in parts)
         self._files.setVerifyChecksum(False)  # a local file may have been edited by hand
         size = min(limit, self._files.getFileStatus(self._path).getLen())
         stream = self._files.open(self._path)

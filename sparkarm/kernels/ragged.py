@@ -202,7 +202,7 @@ def put_beginning(rows: Ragged, index: int, values: Ints, length: int) -> None:
 
 
 @step
-def sort(values: Ints) -> None:
+def sort(values: Ints | Longs) -> None:
     """Shellsort: insertion sort on a short row, and quick to compile, unlike Numba's own."""
     gap = 1
     while gap < len(values) // 9:

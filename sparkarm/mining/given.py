@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.util import hash_array
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import types as T
 
 from sparkarm.columns import find_field
@@ -54,7 +54,7 @@ def count_given(rules: DataFrame, vocabulary: Vocabulary) -> int:
     return sum(row.n for row in counts.collect())
 
 
-def select_sides(rules: DataFrame, vocabulary: Vocabulary) -> DataFrame:
+def select_sides(rules: DataFrame, vocabulary: Vocabulary, *others: Column) -> DataFrame:
     by, item_type = vocabulary.segments.by, T.ArrayType(vocabulary.item_type)
     wanted = [*by, *(T.StructField(side, item_type) for side in SIDES)]
     columns = []
@@ -63,7 +63,7 @@ def select_sides(rules: DataFrame, vocabulary: Vocabulary) -> DataFrame:
         if found.dataType.simpleString() != field.dataType.simpleString():
             raise InputError(f'The column "{found.name}" of `rules` is not that of this model.')
         columns.append(column_named(found.name).alias(name))
-    return rules.select(*columns)
+    return rules.select(*columns, *others)
 
 
 def deal_rules(
@@ -83,10 +83,11 @@ def _count_sides(batches: tasks.Batches, vocabulary: Vocabulary) -> tasks.Batche
 
 def _sides_in(batches: tasks.Batches, vocabulary: Vocabulary) -> Iterator[RankedRules]:
     for rules in tasks.large_tables(batches):
-        yield RankedRules(*(_ranked(rules, side, vocabulary) for side in SIDES))
+        yield RankedRules(*(ranked(rules, side, vocabulary) for side in SIDES))
 
 
-def _ranked(rules: pa.Table, side: str, vocabulary: Vocabulary) -> Ragged:
+def ranked(rules: pa.Table, side: str, vocabulary: Vocabulary) -> Ragged:
+    """The ranks of the items in one column, ascending."""
     cells = rules[side].combine_chunks()
     lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
     owners = np.arange(len(rules)).repeat(lengths)

@@ -18,7 +18,7 @@ from sparkarm.kernels.selection import selected
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
 from sparkarm.mining.counting import find_case_variants, frequent_items, take_stock
-from sparkarm.mining.harvest import harvest
+from sparkarm.mining.harvest import Search, harvest
 from sparkarm.mining.labels import ItemFacts, with_labels
 from sparkarm.mining.packing import PackedBaskets, pack_baskets
 from sparkarm.mining.pfp import ItemsetReport, plan_growth
@@ -35,12 +35,12 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class FrequentItemsets:
     scope: Scope
-    baskets: PackedBaskets  # still cached if rules are counted in them
     grown: DataFrame  # cached
     by_suffix: Longs  # how many itemsets end in each rank
     families_by_suffix: Longs
     n_certain_rules: int  # there are at least this many rules, at any confidence
     longest: int
+    baskets: PackedBaskets | None = None  # if rules are counted in them, and then still cached
     taxonomy: Taxonomy | None = None
     case_variants: list[list[str]] = field(default_factory=list)
 
@@ -86,6 +86,7 @@ def mine_itemsets(baskets: DataFrame, options: MiningOptions, facts: ItemFacts) 
         itemsets = grow_itemsets(packed, scope, options, caches)
         if options.simpson or not scope.holds_all_subsets:
             caches.keep(packed.frame)
+            itemsets = replace(itemsets, baskets=packed)
         return replace(itemsets, taxonomy=taxonomy, case_variants=variants)
 
 
@@ -98,14 +99,24 @@ def grow_itemsets(
 ) -> FrequentItemsets:
     """Itemsets that are not kept can be counted, but not listed."""
     shards, growth = plan_growth(packed, scope, options.num_groups)
+    return gather_itemsets(shards, growth, scope, options, caches, keep)
+
+
+def gather_itemsets(
+    rows: DataFrame,
+    search: Search[ItemsetReport],
+    scope: Scope,
+    options: MiningOptions,
+    caches: runtime.Caches,
+    keep: bool = True,
+) -> FrequentItemsets:
     cap = min(options.max_results, MAX_ITEMSETS)
-    grown, reports, is_within_cap = harvest(shards, growth, cap, caches, keep)
+    grown, reports, is_within_cap = harvest(rows, search, cap, caches, keep)
     if not is_within_cap:
         raise _too_many_itemsets(cap, scope, reports)
     by_suffix, families_by_suffix = _add_up(reports, scope).astype(np.int64)
     return FrequentItemsets(
         scope,
-        packed,
         grown,
         by_suffix,
         families_by_suffix,

@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructType
+from pyspark.sql.types import DataType, StructType
 
 from sparkarm.kernels.ragged import Ints, Longs
 from sparkarm.kernels.runs import runs_of
 from sparkarm.mining.parcels import packed, unpacked
 
 Batches = Iterator[pa.RecordBatch]
+ByColumns = Callable[..., pa.Array]
 
 _ADDRESSED = "`group` int, parcel binary"
 _TABLE_ROWS = 100_000
@@ -28,6 +29,30 @@ def run(
 ) -> DataFrame:
     """The rows of `task(batches, *args)` for each partition."""
     return frame.mapInArrow(functools.partial(_run_task, task, args), schema)
+
+
+def with_column(
+    frame: DataFrame, name: str, kind: DataType, function: ByColumns, inputs: list[Column]
+) -> DataFrame:
+    """The frame, which may be a stream, with one more column that Python computes."""
+    if hasattr(F, "arrow_udf"):  # from Spark 4.1. The other columns then stay in the JVM
+
+        def compute(*columns: pa.Array) -> pa.Array:
+            _exempt_libraries_from_collection()
+            return function(*columns)
+
+        return frame.withColumn(name, F.arrow_udf(compute, kind)(*inputs))
+    names, own = frame.columns, [f"c{at}" for at in range(len(frame.columns))]
+    given = [f"input{at}" for at in range(len(inputs))]
+    rows = frame.select("*", *inputs).toDF(*own, *given)
+    schema = StructType(rows.schema.fields[: len(own)]).add("new", kind)
+    return run(rows, _add_column, schema, function, len(own)).toDF(*names, name)
+
+
+def _add_column(batches: Batches, function: ByColumns, n_kept: int) -> Batches:
+    for batch in batches:
+        columns = [*batch.columns[:n_kept], function(*batch.columns[n_kept:])]
+        yield pa.RecordBatch.from_arrays(columns, [*batch.schema.names[:n_kept], "new"])
 
 
 def _run_task(task: Callable[..., Batches], args: tuple[Any, ...], batches: Batches) -> Batches:

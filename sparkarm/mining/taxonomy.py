@@ -44,6 +44,27 @@ class Taxonomy(NamedTuple):
             Ragged.of_pairs(lower[is_filled], upper[is_filled], firsts[-1] + 1),
         )
 
+    @staticmethod
+    def of_table(table: pa.Table) -> "Taxonomy":
+        """The way back from `as_table`, whatever the order of the rows."""
+        table = table.sort_by("depth")
+        nodes, above = table["item"].combine_chunks(), table["categories"].combine_chunks()
+        owners, ancestors = pc.list_parent_indices(above), pc.index_in(above.flatten(), nodes)
+        levels = dict(zip(table["depth"].to_pylist(), table["level"].to_pylist(), strict=True))
+        return Taxonomy(
+            [levels.get(depth, "") for depth in range(max(levels) + 1)],
+            nodes,
+            np.array(table["depth"], np.int32),
+            Ragged.of_pairs(owners.to_numpy(), ancestors.to_numpy(), len(nodes) + 1),
+        )
+
+    def as_table(self) -> pa.Table:
+        """Each node as an `item`, with its `level`, that level's `depth`, and its `categories`."""
+        offsets, above = self.ancestors.offsets[:-1], self.nodes.take(self.ancestors.values)
+        columns = {"item": self.nodes, "level": pa.array(self.levels).take(self.level_of_node)}
+        categories = pa.ListArray.from_arrays(offsets.astype(np.int32), above)
+        return pa.table(columns | {"depth": self.level_of_node, "categories": categories})
+
     def find_level(self, name: str) -> int:
         return find_column(name, self.levels[:-1], "`levels`", "across")
 

@@ -12,6 +12,8 @@ from sparkarm.kernels.ragged import Flags, Ints, Longs, Ragged
 from sparkarm.mining.matching import find_rows
 from sparkarm.mining.segments import Segments
 
+_TOP_ITEMS = 100
+
 
 class Reading(NamedTuple):
     """What one pass over the baskets found."""
@@ -62,6 +64,15 @@ class Vocabulary:
     def is_frequent(self) -> Flags:
         """By rank. `top_k` raises the thresholds above the counts of some items."""
         return self.counts >= self.min_counts
+
+    def commonest(self) -> list[tuple[str, int]]:
+        """Names and counts. An item's counts in the segments where it is frequent add up."""
+        names = (self.items if self.labels is None else self.labels).take(self.code_of_rank)
+        totals = (
+            pa.table({"name": names, "n": self.counts}).group_by("name").aggregate([("n", "sum")])
+        )
+        top = totals.sort_by([("n_sum", "descending"), ("name", "ascending")])[:_TOP_ITEMS]
+        return list(zip(map(str, top["name"].to_pylist()), top["n_sum"].to_pylist(), strict=True))
 
     def reranked(self, ranks: Longs) -> "Vocabulary":
         """Only these ranks, in this order."""

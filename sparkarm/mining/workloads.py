@@ -50,7 +50,7 @@ class _Question(NamedTuple):
 
 def deliver(itemsets: FrequentItemsets, groups: RuleGroups, caches: runtime.Caches) -> DataFrame:
     """The parcels, with a partition for each group."""
-    if not itemsets.scope.holds_all_subsets:
+    if itemsets.baskets and not itemsets.scope.holds_all_subsets:
         baskets = whole_baskets(itemsets.baskets, Ranking.of(itemsets.vocabulary), groups.number)
         if groups.n_parts == 1:
             return tasks.send_to_all(itemsets.families.union(baskets), "block", groups.number)

@@ -1,7 +1,7 @@
 """Every option, declared, checked and described once: as keyword, flag and TOML key alike."""
 
 from sparkarm.options.declaration import Options, reject_unknown, takes
-from sparkarm.options.jobs import OutputOptions, ProfileOptions, SessionOptions
+from sparkarm.options.jobs import FOR_SAVING, OutputOptions, ProfileOptions, SessionOptions
 from sparkarm.options.mining import (
     FURTHER_MEASURES,
     MEASURES,
@@ -17,25 +17,33 @@ from sparkarm.options.reading import (
     FOR_EVENTS,
     FOR_SEQUENCES,
     FOR_VISITS,
+    OF_ATTRIBUTES,
     LayoutOptions,
     ReadOptions,
     parse_for_sequences,
 )
+from sparkarm.options.uses import PandasOptions, PlotOptions, RecommendOptions, ReportOptions
 
 __all__ = [
     "FOR_EVENTS",
+    "FOR_SAVING",
     "FOR_SEQUENCES",
     "FOR_VISITS",
     "FURTHER_MEASURES",
     "MEASURES",
+    "OF_ATTRIBUTES",
     "TARGETS",
     "BasketOptions",
     "LayoutOptions",
     "MiningOptions",
     "Options",
     "OutputOptions",
+    "PandasOptions",
+    "PlotOptions",
     "ProfileOptions",
     "ReadOptions",
+    "RecommendOptions",
+    "ReportOptions",
     "RuleOptions",
     "RuleThresholds",
     "SequenceOptions",

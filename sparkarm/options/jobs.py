@@ -1,4 +1,4 @@
-"""The options that only commands have."""
+"""The options that commands have, and `save`."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,15 @@ from sparkarm.options.declaration import Options, option
 from sparkarm.options.kinds import COUNT, PATH, RATIO, SIZE, SWITCH, TEXT, one_of
 from sparkarm.options.mining import FURTHER_MEASURES, MEASURES
 
+FOR_SAVING = ["output_format", "overwrite", "allow_empty"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
     output: str | None = option(
         PATH,
-        "Where to write itemsets, rules and a manifest: a folder, or how the names of tables "
-        "begin. A name that ends in .csv is one file of rules.",
+        "Where to write the result and a manifest: a folder, or how the names of tables begin. "
+        "A name that ends in .csv is one file of rules, or of recommendations.",
     )
     output_format: str | None = option(
         one_of("parquet", "jsonl", "csv", "table"),
@@ -23,7 +25,7 @@ class OutputOptions(Options):
     allow_empty: bool = option(
         SWITCH, "Let an empty result replace one that is not empty.", default=False
     )
-    top: int = option(SIZE, "How many rules to print.", default=10)
+    top: int = option(SIZE, "How many rows to print.", default=10)
     sort_by: str = option(
         one_of(*MEASURES, *FURTHER_MEASURES),
         "The measure that orders printed rules, and a CSV file.",
@@ -34,6 +36,10 @@ class OutputOptions(Options):
         super().__post_init__()
         if self.output_format and not self.output:
             raise OptionError("`output_format` needs an `output` to write to.")
+
+    @property
+    def keeps_types(self) -> bool:
+        return self.output_format in (None, "parquet", "table") and not self.is_one_file
 
     @property
     def is_one_file(self) -> bool:

@@ -36,14 +36,14 @@ FORMATS = (
 _OF_FILES = ("format", "regex", "separator", "encoding", "sheet", "header", "skip_rows")
 _OF_EVENTS = ("time", "time_format", "time_zone", "day_first", "decimal", "where", "max_unparsed")
 _OF_VISITS = ("key", "idle", "window", "together", "max_events")
-_OF_ATTRIBUTES = ("bins", "binning", "edges", "edges_from", "categorical")
+OF_ATTRIBUTES = ("bins", "binning", "edges", "edges_from", "categorical")
 
 # An option that has a meaning in only one layout also chooses it.
 _LAYOUT_OF = {
     "item": "long",
     "items_column": "list",
     "item_separator": "list",
-    **dict.fromkeys(_OF_ATTRIBUTES, "attributes"),
+    **dict.fromkeys(OF_ATTRIBUTES, "attributes"),
     **dict.fromkeys(_OF_VISITS, "visits"),
 }
 
@@ -182,7 +182,7 @@ class ReadOptions(LayoutOptions):
 # Which of them each door takes.
 FOR_EVENTS = [*_OF_FILES, "skip_totals", *_OF_EVENTS]
 FOR_VISITS = ["item", *_OF_VISITS, *_OF_EVENTS, "keep", "fold_case", "labels", "label_column"]
-FOR_SEQUENCES = [name for name in ReadOptions.names() if name not in _OF_ATTRIBUTES]
+FOR_SEQUENCES = [name for name in ReadOptions.names() if name not in OF_ATTRIBUTES]
 
 
 def parse_for_sequences(given: Mapping[str, Any]) -> ReadOptions:

@@ -7,7 +7,10 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from sparkarm.failures import explained
+from sparkarm.io.manifest import Manifest, SequenceCounts
+from sparkarm.io.saving import Contents
 from sparkarm.mining.sequences.patterns import FrequentPatterns
+from sparkarm.models import excerpts
 from sparkarm.options import RuleThresholds, SequenceOptions, reject_unknown, takes
 
 
@@ -83,9 +86,19 @@ class SequenceModel:
         reject_unknown(options, RuleThresholds.names(), where)
         return SequenceModel(self._patterns, replace(self.options, **options))
 
+    def contents(self) -> Contents:
+        """The frames and the manifest that `sparkarm sequences` writes."""
+        counts = SequenceCounts(self.n_sequences, self.min_count, self.n_patterns, self.n_rules)
+        frames = {"patterns": self.patterns, "rules": self.rules}
+        return Contents(frames, Manifest.of(self.options, counts))
+
     def unpersist(self) -> None:
         """Release the cache, which models from `with_rules` share. The frames stay usable."""
         self._patterns.release()
+
+    def _repr_html_(self) -> str:
+        counts = {"sequences": self.n_sequences, "patterns": self.n_patterns}
+        return excerpts.as_html(self, counts, has_order=True)
 
     def __repr__(self) -> str:
         return (

@@ -1,0 +1,83 @@
+"""The job behind `sparkarm recommend`."""
+
+import logging
+from dataclasses import replace
+
+from sparkarm import runtime
+from sparkarm.cli import display
+from sparkarm.cli.reading import read_input, running_spark
+from sparkarm.cli.settings import Settings
+from sparkarm.columns import folded, split_alias
+from sparkarm.io.export import recommendation_rows
+from sparkarm.io.manifest import Manifest, RecommendationCounts
+from sparkarm.io.saving import output_for
+from sparkarm.io.source import without_password
+from sparkarm.io.stored import open_result
+from sparkarm.models.loaded import LoadedModel
+from sparkarm.options import OutputOptions, ReadOptions, RecommendOptions
+
+logger = logging.getLogger(__name__)
+
+
+def run_recommend(
+    settings: Settings, result: str, options: RecommendOptions, wanted: OutputOptions
+) -> None:
+    with (
+        running_spark(settings.session, wanted, settings.read) as spark,
+        runtime.Caches() as caches,
+    ):
+        logger.info("Loading the rules")
+        stored = open_result(spark, result)
+        model = LoadedModel(stored)
+        settings = settings._replace(read=_as_when_mined(settings.read, model, stored.manifest))
+        with read_input(spark, settings) as (source, baskets, tally):
+            if output := wanted.output and output_for(spark, wanted, ["recommendations"]):
+                output.check([*(source.files or baskets.inputFiles()), *model.rules.inputFiles()])
+            logger.info("Matching %s rules", f"{model.n_rules:,}")
+            frame = caches.add(
+                model.recommend(baskets, items_column="items", k=options.k, metric=options.metric)
+            )
+            size = "size(recommendations)"
+            [(n_baskets, n_served, n_items)] = frame.selectExpr(
+                "count(*)", f"count_if({size} > 0)", f"coalesce(sum({size}), 0)"
+            ).collect()
+            rows, listed = tally.observed(), recommendation_rows(frame)
+            names, first = listed.columns, listed.take(wanted.top)
+            if output:
+                given = options.given() | settings.read.given() | {"model": result}
+                counts = RecommendationCounts(n_baskets, n_items)
+                manifest = Manifest(source.qualified, given, counts, rows=rows.for_manifest)
+                output.write({"recommendations": frame}, manifest.written_with(wanted))
+
+    display.print_counts(
+        ("Rows", rows.n_rows, str(rows)),
+        ("Baskets", n_baskets, f"{n_served:,} with a recommendation"),
+        ("Recommendations", n_items, f"k {options.k}, by {options.metric}"),
+    )
+    if first:
+        cells = ([rank, item, f"{float(score):.4g}", *rest] for rank, item, score, *rest in first)
+        display.print_table("The first of them", names, [], cells)
+    display.print_input_notes(rows, None, [])
+    if wanted.output:
+        display.print_note(f"Written to {without_password(wanted.output)}")
+
+
+def _as_when_mined(read: ReadOptions, model: LoadedModel, manifest: Manifest) -> ReadOptions:
+    """New baskets match the rules only if their items are made alike, and they have a segment."""
+    expressions = {
+        folded(aliased[1]): kept
+        for kept in manifest.options.get("keep", ())
+        if (aliased := split_alias(kept))
+    }
+    by = model.rules.columns[: model.rules.columns.index("antecedent")]
+    own = {folded((split_alias(kept) or (kept, kept))[1]) for kept in read.keep or ()}
+    keep = (
+        *(read.keep or ()),
+        *(expressions.get(folded(n), n) for n in by if folded(n) not in own),
+    )
+    read = replace(read, keep=keep or None)
+    if read.fold_case is None:
+        read = replace(read, fold_case=manifest.options.get("fold_case"))
+    if manifest.edges is not None and read.layout in (None, "attributes"):
+        read = replace(read, edges=manifest.edges | (read.edges or {}))
+    return read

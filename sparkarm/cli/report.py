@@ -1,0 +1,22 @@
+"""The job behind `sparkarm report`."""
+
+import logging
+
+from sparkarm.cli import display
+from sparkarm.cli.reading import running_spark
+from sparkarm.io.stored import open_result
+from sparkarm.models.loaded import LoadedModel
+from sparkarm.options import OutputOptions, SessionOptions
+from sparkarm.report.file import ReportFile
+from sparkarm.report.page import page_of
+
+logger = logging.getLogger(__name__)
+
+
+def run_report(result: str, path: str, session: SessionOptions, wanted: OutputOptions) -> None:
+    file = ReportFile(path, wanted.overwrite)
+    with running_spark(session, wanted) as spark:
+        logger.info("Drawing the report")
+        stored = open_result(spark, result)
+        file.write(page_of(LoadedModel(stored), stored.manifest.source))
+    display.print_note(f"The report is in {path}")

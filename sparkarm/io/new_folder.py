@@ -1,0 +1,32 @@
+"""A result in a new folder, by Spark's writers alone. That is all that Spark Connect can do."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from pyspark.sql import DataFrame, SparkSession
+
+from sparkarm.errors import OutputError
+from sparkarm.io.manifest import MANIFEST, Manifest
+from sparkarm.io.output import Output
+from sparkarm.io.source import as_literal_path, list_files
+from sparkarm.options import OutputOptions
+from sparkarm.sql import literal
+
+
+class NewFolder(Output):
+    def __init__(self, spark: SparkSession, options: OutputOptions, tables: Sequence[str]) -> None:
+        super().__init__(options, tables)
+        self._spark, self._path = spark, str(options.output)
+
+    def check(self, input_files: Iterable[str]) -> None:
+        if list_files(self._spark, as_literal_path(self._path), recursive=True):
+            raise OutputError(
+                f"{self._name} is not empty, and Spark Connect cannot replace files safely. Choose "
+                "a new folder, or `output_format` table."
+            )
+
+    def write(self, frames: Mapping[str, DataFrame], manifest: Manifest) -> None:
+        with self._writing():
+            for table in self._tables:
+                frames[table].write.parquet(f"{self._path}/{table}")
+            document = self._spark.sql(f"SELECT {literal(manifest.to_json().decode().strip())}")
+            document.write.text(f"{self._path}/{MANIFEST}", compression="none")

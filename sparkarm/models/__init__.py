@@ -1,0 +1,1 @@
+"""What mining returns, and what `load` brings back."""

@@ -1,0 +1,117 @@
+"""What `load` returns."""
+
+from functools import cached_property
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from sparkarm import runtime
+from sparkarm.baskets.origin import Origin
+from sparkarm.errors import InputError, OptionError
+from sparkarm.io.manifest import Counts, Manifest
+from sparkarm.io.stored import Stored
+from sparkarm.mining.matching import find_rows
+from sparkarm.mining.restoring import restore_itemsets, vocabulary_in
+from sparkarm.mining.segments import key_names
+from sparkarm.mining.taxonomy import Taxonomy
+from sparkarm.mining.vocabulary import Vocabulary
+from sparkarm.models.mined import MinedModel
+from sparkarm.models.model import Model
+from sparkarm.options import TARGETS, MiningOptions
+from sparkarm.sql import column_named
+
+
+class LoadedModel(Model):
+    """`itemsets` and `rules` are the stored tables."""
+
+    def __init__(self, stored: Stored) -> None:
+        self._stored, manifest = stored, stored.manifest
+        if not isinstance(manifest.counts, Counts):
+            found = " and ".join(manifest.tables)
+            raise InputError(f"This result holds {found}, and not itemsets and their rules.")
+        self._counts = manifest.counts
+        origin = Origin(manifest.edges, folds_case=bool(manifest.options.get("fold_case")))
+        super().__init__(MiningOptions.pick(manifest.options), origin, runtime.Caches())
+
+    @property
+    def itemsets(self) -> DataFrame:
+        return self._stored.tables["itemsets"]
+
+    @property
+    def rules(self) -> DataFrame:
+        return self._stored.tables["rules"]
+
+    @cached_property
+    def segments(self) -> DataFrame:
+        segments = self._vocabulary.segments
+        counted = self.itemsets.groupBy(*map(column_named, segments.by.names)).count()
+        table = runtime.collect_arrow(counted.toDF(*key_names(segments.by), "n"))
+        n_itemsets = np.zeros(segments.number, np.int64)
+        n_itemsets[find_rows(table, segments.keys)] = table["n"].to_numpy()
+        return segments.frame(self.itemsets, n_itemsets)
+
+    @property
+    def n_baskets(self) -> int:
+        return self._counts.n_baskets
+
+    @property
+    def min_count(self) -> int:
+        return self._counts.min_count
+
+    @property
+    def n_itemsets(self) -> int:
+        return self._counts.n_itemsets
+
+    @property
+    def n_rules(self) -> int:
+        return self._counts.n_rules
+
+    @property
+    def n_tests(self) -> dict[int, int] | None:
+        n_tests = self._stored.manifest.n_tests
+        return None if n_tests is None else {int(length): n for length, n in n_tests.items()}
+
+    @cached_property
+    def top_items(self) -> list[tuple[str, int]]:
+        if (listed := self._stored.manifest.top_items) is not None:
+            return [(name, freq) for name, freq in listed]
+        # Only an itemset of one item tells that item's own count.
+        singles = self.itemsets.where("size(items) = 1")
+        return vocabulary_in(singles, self.n_baskets, self.options).commonest()
+
+    @property
+    def hint(self) -> str | None:
+        return None if self.n_rules else "This result was saved without a rule."
+
+    def unpersist(self) -> None:
+        super().unpersist()
+        if "_restored" in vars(self):
+            self._restored.unpersist()
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return vocabulary_in(self.itemsets, self.n_baskets, self.options)
+
+    @cached_property
+    def _kept_taxonomy(self) -> Taxonomy | None:
+        frame = self._stored.tables.get("taxonomy")
+        return None if frame is None else Taxonomy.of_table(runtime.collect_arrow(frame))
+
+    def _with_options(self, options: MiningOptions) -> Model:
+        given = options.given()
+        causes = [f"`{name}`" for name in ("top_k", "simpson", *TARGETS) if name in given]
+        causes += [f"`kind` {options.kind}"] * (options.kind in ("closed", "maximal"))
+        if causes:
+            raise OptionError(
+                f"With {causes[0]}, rules need counts that a saved result does not have. Filter "
+                "`model.rules`, or mine again."
+            )
+        return self._restored._with_options(options) if self.n_itemsets else self
+
+    @cached_property
+    def _restored(self) -> Model:
+        itemsets = restore_itemsets(self.itemsets, self._vocabulary, self.options, self._taxonomy)
+        return MinedModel(itemsets, self.options, self._origin)
+
+    def _manifest(self) -> Manifest:
+        return self._stored.manifest

@@ -1,0 +1,122 @@
+"""What `mine` returns."""
+
+from functools import cached_property
+
+from pyspark.sql import DataFrame
+
+from sparkarm import runtime
+from sparkarm.baskets.origin import Origin
+from sparkarm.failures import explained
+from sparkarm.mining.counting import take_stock
+from sparkarm.mining.evaluation import evaluate
+from sparkarm.mining.itemsets import FrequentItemsets
+from sparkarm.mining.rules import RuleSource
+from sparkarm.mining.taxonomy import Taxonomy
+from sparkarm.mining.vocabulary import Vocabulary
+from sparkarm.models.model import Model
+from sparkarm.options import MiningOptions
+
+
+class MinedModel(Model):
+    """The itemsets are cached on the executors in a compact form. `itemsets` and `rules` are listed
+    from that cache, so an action on them neither reads the source nor mines again."""
+
+    def __init__(
+        self,
+        itemsets: FrequentItemsets,
+        options: MiningOptions,
+        origin: Origin,
+        rules: RuleSource | None = None,
+    ):
+        self._itemsets = itemsets
+        self._rules = rules or RuleSource(itemsets, options.num_groups)
+        super().__init__(options, origin, self._rules.caches)
+
+    @cached_property
+    def itemsets(self) -> DataFrame:
+        return self._itemsets.frame()
+
+    @cached_property
+    def rules(self) -> DataFrame:
+        with explained():
+            if not (self.options.simpson and self._itemsets.baskets):
+                return self._plain_rules
+            # The tasks then notice if this is not the reading that was mined.
+            stock = take_stock(self._itemsets.baskets)._replace(reading=self._vocabulary.reading)
+            return evaluate(self._given(None), stock, self.options)
+
+    @cached_property
+    def segments(self) -> DataFrame:
+        return self._itemsets.segments()
+
+    @property
+    def n_baskets(self) -> int:
+        return self._vocabulary.reading.n_baskets
+
+    @property
+    def min_count(self) -> int:
+        return max(int(self._vocabulary.segments.min_counts.min()), self.options.count_floor)
+
+    @property
+    def n_itemsets(self) -> int:
+        return len(self._itemsets)
+
+    @cached_property
+    def n_rules(self) -> int:
+        with explained():
+            if self.options.min_lift is None and self.options.alpha is None:
+                return self._rules.count(self.options).kept
+            return self._plain_rules.count()
+
+    @property
+    def n_tests(self) -> dict[int, int] | None:
+        return self._rules.tests(self.options).most_by_length() if self.options.alpha else None
+
+    @property
+    def top_items(self) -> list[tuple[str, int]]:
+        return self._vocabulary.commonest()
+
+    @property
+    def case_variants(self) -> list[list[str]]:
+        return self._itemsets.case_variants
+
+    @property
+    def hint(self) -> str | None:
+        options = self.options
+        if self.n_itemsets and self._itemsets.longest > 1:
+            return None
+        if self.n_itemsets and options.max_length == 1:
+            return "A rule needs two items, but `max_length` is 1."
+        if options.has_targets:
+            nothing = "No items for the two sides of a rule stand together"
+        elif self.n_itemsets or options.top_k:
+            nothing = "No two items stand together"
+        else:
+            nothing = "No item stands"
+        if options.kind == "generators":
+            nothing += " as a generator"
+        enough = f"at least {self.min_count:,} of the {self.n_baskets:,} baskets"
+        if options.by:
+            enough = f"enough baskets of any of the {self.n_segments:,} segments"
+        return f"{nothing} in {enough}. Lower `min_support` or `min_count`."
+
+    def unpersist(self) -> None:
+        super().unpersist()
+        runtime.release(self._itemsets.grown)
+        if self._itemsets.baskets:
+            runtime.release(self._itemsets.baskets.frame)
+
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        return self._itemsets.vocabulary
+
+    @property
+    def _kept_taxonomy(self) -> Taxonomy | None:
+        return self._itemsets.taxonomy
+
+    @cached_property
+    def _plain_rules(self) -> DataFrame:
+        return self._rules.frame(self.options)
+
+    def _with_options(self, options: MiningOptions) -> Model:
+        return MinedModel(self._itemsets, options, self._origin, self._rules)
