@@ -22,7 +22,7 @@ WORKLOADS = [
     Workload("transform", "groceries", 0.001, 0.2),  # kept out of all tuning
     Workload("uses", "retail", 0.001, 0.1),
     Workload("uses", "retail", 0.0001, 0.5),
-    Workload("uses", "chess", 0.49, 0.9),
+    Workload("uses", "chess", 0.485, 0.9),
 ]
 
 

@@ -32,7 +32,8 @@ def recommended(frame, *keys):
 @settings(max_examples=300)
 @given(dice=st.randoms(use_true_random=True))
 def test_the_index_equals_brute_force(dice):
-    items, code = range(8), np.array(dice.sample(range(8), 8), np.int32)
+    n_items = dice.choice([8, 66])  # beyond 62 they share a bit
+    items, code = range(8), np.array(dice.sample(range(n_items), n_items), np.int32)
     rules = [
         (sorted(dice.sample(items, dice.randint(1, 4))), dice.sample(items, 2), dice.randint(0, 3))
         for _ in range(dice.choice([1, 5, 80]))

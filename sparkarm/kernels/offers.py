@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.ragged import Floats, Ints, Longs, Ragged, count_rows, has_room, row, sort
-from sparkarm.kernels.trie import NO_NODE, ROOT, Trie, TrieBuilder, child, distinct_rows
+from sparkarm.kernels.trie import NO_NODE, ROOT, Trie, TrieBuilder, distinct_rows
 
 _LAST_PLACE = np.iinfo(np.int32).max
 _IN_BASKET, _NOT_OFFERED = -1, np.iinfo(np.int64).max
 _OFFER_BITS = (1 << 32) - 1
+_SHARED_BIT = 62  # the commonest items have one each, and the others share this
 
 
 class Offers(NamedTuple):
@@ -53,17 +54,19 @@ class Offers(NamedTuple):
 class OfferIndex(NamedTuple):
     """Row `n` of `items` has the offers of the antecedent that ends at node `n`, the best first.
 
-    An offer's `place` is its position among all: by score, then by item, then by antecedent.
+    An offer's `place` is its position among all: by score, then by item, then by antecedent. A
+    node's *branch* is the node with all below it.
     """
 
-    trie: Trie
-    n_nodes: int
+    trie: Trie  # without its hash table: a node's children are few, and read in turn
+    children: Ragged
+    first_node: Ints  # by item: the child of the root
     depth: NDArray[np.uint8]
-    first_below: Ints  # by node: the best place among its descendants
+    best_in_branch: Ints  # a place
+    bits_in_branch: Longs  # of the items that it offers
     items: Ragged
     place: Ints
     score: Floats
-    n_items: int
 
     @staticmethod
     def of(offers: Offers, code_of_item: Ints) -> "OfferIndex":
@@ -71,28 +74,40 @@ class OfferIndex(NamedTuple):
         antecedents, rows, items, scores = offers.best()
         turns = _turns(antecedents.recoded(code_of_item))
         order = np.lexsort((code_of_item[items].astype(np.int64) << 32 | turns[rows], -scores))
+
         builder = TrieBuilder(len(antecedents.values), antecedents.n_rows)
-        ends, n_nodes = builder.insert(antecedents), builder.n_nodes
-        depth, nodes = np.zeros(n_nodes, np.uint8), ends[rows[order]]
+        turns = _turns(antecedents)  # so that a search reads each level from front to back
+        ends = builder.insert(antecedents.take(np.argsort(turns)))[turns]
+        n_nodes, nodes = builder.n_nodes, ends[rows[order]]
+        parent, item = (np.array(array[:n_nodes]) for array in builder.trie[:2])
+        children = Ragged.of_pairs(parent[1:], np.arange(1, n_nodes), n_nodes)
+        first_node, depth = np.zeros(len(code_of_item), np.int32), np.zeros(n_nodes, np.uint8)
+        firsts = children.head(1).values
+        first_node[item[firsts]] = firsts
         depth[ends] = antecedents.lengths
-        places = np.argsort(nodes, kind="stable")
-        by_node = Ragged.of_lengths(np.bincount(nodes, minlength=n_nodes))
-        by_node.values[:] = items[order[places]]
-        parent, rank, branches = builder.trie
-        trie = Trie(*map(np.array, (parent[:n_nodes], rank[:n_nodes], branches)))
-        first_below = np.full(n_nodes, _LAST_PLACE, np.int32)
-        ranking = places.astype(np.int32), scores[order[places]], len(code_of_item)
-        index = OfferIndex(trie, n_nodes, depth, first_below, by_node, *ranking)
-        _find_first_below(index)
+        offsets, places = Ragged.of_pairs(nodes, np.arange(len(nodes)), n_nodes)
+        index = OfferIndex(
+            Trie(parent, item, np.zeros(0, np.int32)),
+            children,
+            first_node,
+            depth,
+            np.full(n_nodes, _LAST_PLACE, np.int32),
+            np.zeros(n_nodes, np.int64),
+            Ragged(offsets, items[order[places]]),
+            places,
+            scores[order[places]],
+        )
+        _sum_up_branches(index)
         return index
 
     def best_for(self, baskets: Ragged, k: int) -> Ragged:
         """For each basket the best offer of each of its `k` best items that it lacks."""
-        k = min(k, self.n_items)
+        n_items = len(self.first_node)
+        k = min(k, n_items)
         work = _Work(
-            np.full(self.n_items, _NOT_OFFERED),
-            np.empty(self.n_items, np.int64),
-            *np.empty((2, 256), np.int64),
+            np.full(n_items, _NOT_OFFERED),
+            np.empty(n_items, np.int64),
+            np.empty(len(self.depth), np.int32),
         )
         out, done = Ragged.buffer(baskets.n_rows, 0), 0
         while done < baskets.n_rows:
@@ -122,18 +137,23 @@ class _Work(NamedTuple):
 
     best_key: Longs  # by item
     offered: Longs  # a key of each item that has one
-    nodes: Longs  # by depth
-    next_item: Longs  # by depth
+    waiting: Ints  # a stack of nodes whose antecedent is in the basket
 
 
 @kernel
-def _find_first_below(index: OfferIndex) -> None:
-    for node in range(index.n_nodes - 1, ROOT, -1):
-        first, offers = index.first_below[node], index.items.offsets
-        if offers[node] < offers[node + 1]:
-            first = min(first, index.place[offers[node]])
+def _sum_up_branches(index: OfferIndex) -> None:
+    best, bits, offsets = index.best_in_branch, index.bits_in_branch, index.items.offsets
+    for node in range(len(best) - 1, ROOT, -1):
+        for offer in range(offsets[node], offsets[node + 1]):
+            best[node] = min(best[node], index.place[offer])
+            bits[node] |= _bit(index, index.items.values[offer])
         parent = index.trie.parent[node]
-        index.first_below[parent] = min(index.first_below[parent], first)
+        best[parent], bits[parent] = min(best[parent], best[node]), bits[parent] | bits[node]
+
+
+@step
+def _bit(index: OfferIndex, item: int) -> int:
+    return 1 << min(len(index.first_node) - 1 - item, _SHARED_BIT)
 
 
 @kernel
@@ -158,17 +178,19 @@ def _match(index: OfferIndex, baskets: Ragged, k: int, work: _Work, out: Ragged,
 @step
 def _search(index: OfferIndex, basket: Ints, k: int, work: _Work) -> int:
     """Visit the antecedents in the basket that may still matter. Returns the items offered."""
-    depth, n_offered, n_changes, too_late = 0, 0, 0, _LAST_PLACE
-    work.nodes[0], work.next_item[0] = ROOT, 0
-    while depth >= 0:
-        parent, at = work.nodes[depth], work.next_item[depth]
-        if at == len(basket) or index.first_below[parent] >= too_late:
-            depth -= 1
+    n_offered, n_changes, too_late, n_waiting, lacking = 0, 0, _LAST_PLACE, 0, -1
+    for item in basket:
+        work.waiting[n_waiting] = index.first_node[item]
+        n_waiting += index.first_node[item] != NO_NODE
+        lacking &= ~_bit(index, item) | 1 << _SHARED_BIT
+    while n_waiting:
+        n_waiting -= 1
+        node = work.waiting[n_waiting]
+        if not index.bits_in_branch[node] & lacking or index.best_in_branch[node] >= too_late:
             continue
-        work.next_item[depth] = at + 1
-        node = child(index.trie, index.n_nodes, parent, basket[at])
-        if node == NO_NODE:
-            continue
+        for below in row(index.children, node):
+            work.waiting[np.uintp(n_waiting)] = below
+            n_waiting += work.best_key[np.uint32(index.trie.rank[np.uint32(below)])] == _IN_BASKET
         for offer in range(index.items.offsets[node], index.items.offsets[node + 1]):
             item, key = index.items.values[offer], index.place[offer] << 32 | offer
             if index.place[offer] >= too_late:
@@ -180,8 +202,6 @@ def _search(index: OfferIndex, basket: Ints, k: int, work: _Work) -> int:
                 if min(n_offered, n_changes) >= k:
                     n_offered, n_changes = _keep_best(index, work, n_offered, k), 0
                     too_late = work.offered[k - 1] >> 32
-        depth += 1
-        work.nodes[depth], work.next_item[depth] = node, at + 1
     return n_offered
 
 
