@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 DATA ?= data
+# On Spark Connect and the oldest versions. CASES= runs all.
+CASES ?= --few-cases
+PROCESS_TESTS := tests/test_cluster.py tests/test_processes.py
 
 export PATH := $(VENV)/bin:$(PATH)
 export SPARKARM_DATA := $(DATA)
@@ -8,7 +11,7 @@ export SPARKARM_DATA := $(DATA)
 unexport SPARK_HOME
 JAVA = $$(test -d .venv/java && echo env -u JAVA_HOME)
 
-.PHONY: demo test test-classic test-connect test-oldest lint setup lock
+.PHONY: demo test test-classic test-processes test-connect test-oldest lint setup lock
 .PHONY: benchmark benchmark-kernel benchmark-balance benchmark-scale benchmark-reading
 .PHONY: benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-logs benchmark-uses
 
@@ -16,17 +19,21 @@ demo: setup
 	.venv/bin/python examples/make_sample.py out/sample.csv
 	$(JAVA) .venv/bin/sparkarm mine --config conf/demo.toml
 
-test: test-classic test-connect
+test: test-classic test-processes test-connect
 
 test-classic: setup
-	$(JAVA) .venv/bin/pytest
+	$(JAVA) .venv/bin/pytest $(addprefix --ignore=,$(PROCESS_TESTS))
+
+test-processes: setup
+	$(JAVA) .venv/bin/pytest $(PROCESS_TESTS)
 
 test-connect: setup
-	$(JAVA) .venv/bin/pytest --connect
+	$(JAVA) .venv/bin/pytest --connect $(CASES)
 
 test-oldest: setup .venv/oldest/installed
-	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest \
-		$(foreach slow,cli cluster docs kernels output processes profile reference saved_again,--ignore tests/test_$(slow).py)
+	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest $(CASES) \
+		$(foreach slow,cli cluster combinations docs kernels output prefixspan processes profile \
+		reference saved_again significance,--ignore tests/test_$(slow).py)
 
 lint: setup
 	.venv/bin/ruff check

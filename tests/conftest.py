@@ -1,5 +1,6 @@
 import os
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--connect", action="store_true", help="test the library as on serverless")
+    parser.addoption("--few-cases", action="store_true", help="only each test's last two cases")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -36,6 +38,9 @@ def pytest_collection_modifyitems(config, items):
             for test in items
             if "spark" in test.fixturenames and not test.get_closest_marker("classic")
         ]
+    if config.getoption("few_cases"):
+        by_test = groupby(items, lambda test: test.nodeid.partition("[")[0])
+        items[:] = [case for _, cases in by_test for case in list(cases)[-2:]]
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import pytest
 
 from tests.processes import PROJECT, python_without_sparkarm, run, succeed
 
+PIP = sys.executable, "-m", "pip"
 SALES = "tea,milk\ntea,milk\ntea\njam\n"
 
 
@@ -24,22 +25,34 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_mines_quietly(repository, tmp_path, file, origin):
-    pip = sys.executable, "-m", "pip"
-    package = f"git+{repository.as_uri()}"
-    if origin == "wheel":
-        succeed(*pip, "wheel", "--no-deps", repository, folder=tmp_path)
-        [package] = tmp_path.glob("*.whl")
-    site = python_without_sparkarm(tmp_path)
-    succeed(*pip, "--python", "env/bin/python", "install", "--no-deps", package, folder=tmp_path)
+def install(package, folder):
+    """Into a new environment. Returns the folder of the installed package."""
+    site = python_without_sparkarm(folder)
+    succeed(*PIP, "--python", "env/bin/python", "install", "--no-deps", package, folder=folder)
+    return site / "sparkarm"
+
+
+def test_an_installed_wheel_mines_quietly(repository, tmp_path, file):
+    succeed(*PIP, "wheel", "--no-deps", repository, folder=tmp_path)
+    installed = install(*tmp_path.glob("*.whl"), tmp_path)
 
     file("sales.csv", SALES)
     command = "env/bin/sparkarm", "mine", "sales.csv", "--min-count=2", "--output=out"
-    process = succeed(*command, folder=tmp_path)
+    process = succeed(*command, "--report=out.html", folder=tmp_path)
     assert process.stderr == ""
     assert json.loads((tmp_path / "out/manifest.json").read_text())["n_rules"] == 2
-    assert list(site.glob("sparkarm/kernels/__pycache__/*.nbi"))  # the workers ran this copy
+    assert "“milk”".encode("unicode_escape") in (tmp_path / "out.html").read_bytes()
+    assert list(installed.glob("kernels/__pycache__/*.nbi"))  # the workers ran this copy
+
+
+def test_a_git_url_installs_every_file(repository, tmp_path):
+    def files_in(package):
+        found = (path for path in package.rglob("*.*") if "__pycache__" not in path.parts)
+        return {path.relative_to(package) for path in found}
+
+    installed = install(f"git+{repository.as_uri()}", tmp_path)
+    assert files_in(installed) == files_in(PROJECT / "sparkarm")
+    assert "sequences" in succeed("env/bin/sparkarm", "--help", folder=tmp_path).stdout
 
 
 def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):

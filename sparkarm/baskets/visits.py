@@ -172,13 +172,10 @@ def _as_rows(parts: list[_Events], cutting: _Cutting) -> pa.RecordBatch:
     n_events = np.add.reduceat(has_item, starts, dtype=np.int64)
     lengths, is_too_long = np.diff(starts, append=len(opens)), n_events > cutting.max_events
     is_listed = has_item & ~is_too_long.repeat(lengths)
-    by_part = np.split(is_listed, np.cumsum([len(part.opens) for part in parts[:-1]], dtype=int))
-    steps = pa.concat_arrays(
-        [
-            part.items.filter(mask[: len(part.items)])
-            for part, mask in zip(parts, by_part, strict=True)
-        ]
-    )
+    firsts = np.cumsum([0] + [len(part.opens) for part in parts])
+    masks = (is_listed[at:][: len(part.items)] for at, part in zip(firsts, parts, strict=False))
+    listed = (part.items.filter(pa.array(mask)) for part, mask in zip(parts, masks, strict=True))
+    steps = pa.concat_arrays(list(listed))
     offsets = np.append(0, np.cumsum(n_events * ~is_too_long))
     if cutting.together:
         step_offsets = np.union1d(offsets, np.flatnonzero(np.diff(times[is_listed])) + 1)
