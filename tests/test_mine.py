@@ -260,3 +260,8 @@ class TestBadInput:
     def test_a_stream(self, spark):
         with pytest.raises(sparkarm.InputError, match="is a stream"):
             sparkarm.mine(spark.readStream.format("rate").load(), min_count=1)
+
+
+def test_a_partition_of_only_empty_baskets_whose_items_would_be_dates(frame):
+    day = date(2024, 2, 29)
+    assert counts(sparkarm.mine(frame([[day], []], "date"), min_count=1)) == {(day,): 1}

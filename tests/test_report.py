@@ -126,6 +126,12 @@ def test_each_plot_draws_any_number_of_rules(frame, n_rules):
     assert sparkarm.plot_items(model, top=2).data[0].x == (0.6, 0.5)
 
 
+@pytest.mark.classic
+def test_binary_items_are_drawn_in_hex(frame):
+    model = sparkarm.mine(frame([[b"\xff", b"a"]], "binary"), min_count=1)
+    assert sorted(sparkarm.plot_network(model).data[1].customdata) == ["61", "FF"]
+
+
 def test_the_databricks_notebook_runs(spark):
     source = (PROJECT / "examples/databricks_notebook.py").read_text()
     shown = []

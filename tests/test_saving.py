@@ -103,6 +103,17 @@ def test_a_loaded_model_does_not_replace_itself_or_guess_counts(spark, frame, st
         sparkarm.load(spark, stored).with_rules(min_confidence=0.1)
 
 
+@pytest.mark.classic
+def test_the_output_of_the_command_takes_baskets_as_the_reader_gives_them(spark, command, file):
+    carts = file("carts.csv", 'id,cart\n1,"tea,milk"\n2,"tea,milk"\n3,tea\n')
+    out = carts.with_name("out")
+    command("mine", carts, "--items-column=cart", "--min-count=2", "--top=0", "--output", out)
+    best = sparkarm.load(spark, out).recommend(
+        sparkarm.read_baskets(spark, carts, items_column="cart")
+    )
+    assert rows(best.selectExpr("recommendations.item")) == [((),), ((),), (("milk",),)]
+
+
 def test_pandas_frames_have_the_shape_of_mlxtends(model):
     rules = model.rules_to_pandas(model.rules.where("antecedent = array('milk')"))
     assert rules.iloc[0, :9].to_dict() == {

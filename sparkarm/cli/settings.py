@@ -81,9 +81,9 @@ def gather_settings(
 
 def _refuse_options_of_itemsets(given: Mapping[str, Any]) -> None:
     """A file may have them for `sparkarm mine`. To pass over them would change the result."""
-    others = {*MiningOptions.names(), *ReadOptions.names()}
-    for name in sorted(others.difference(SequenceOptions.names(), FOR_SEQUENCES) & given.keys()):
-        raise OptionError(f"`{name}` is for itemsets, and sequences have no such option.")
+    others = {*MiningOptions.names(), *ReadOptions.names(), *ReportOptions.names()}
+    if names := others.difference(SequenceOptions.names(), FOR_SEQUENCES) & given.keys():
+        raise OptionError(f"`{min(names)}` is for itemsets, and sequences have no such option.")
 
 
 def _carried_columns(options: BasketOptions) -> dict[str, tuple[str, ...]]:

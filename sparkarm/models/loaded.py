@@ -31,7 +31,9 @@ class LoadedModel(Model):
             raise InputError(f"This result holds {found}, and not itemsets and their rules.")
         self._counts = manifest.counts
         origin = Origin(manifest.edges, folds_case=bool(manifest.options.get("fold_case")))
-        super().__init__(MiningOptions.pick(manifest.options), origin, runtime.Caches())
+        # A command's `items_column` is that of its input file, which the reader calls `items`.
+        given = {**manifest.options, **({"items_column": None} if manifest.source else {})}
+        super().__init__(MiningOptions.pick(given), origin, runtime.Caches())
 
     @property
     def itemsets(self) -> DataFrame:

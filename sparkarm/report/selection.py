@@ -61,14 +61,16 @@ class Rules(NamedTuple):
         return self.frame.columns[: self.frame.columns.index(SIDES[0])]
 
     def _collected(self, rules: DataFrame) -> pd.DataFrame:
-        names, sides = rules.columns, []
+        kinds, sides = dict(rules.dtypes), []
         for side in SIDES:
-            items = f"CAST({side}{'_labels' * (f'{side}_labels' in names)} AS array<string>)"
+            shown = f"{side}_labels" if f"{side}_labels" in kinds else side
+            is_binary = kinds[shown] == "array<binary>"
+            items = f"transform({shown}, item -> {'hex' if is_binary else 'string'}(item))"
             cut = f"if(length(item) > {NAME_LENGTH}, left(item, {NAME_LENGTH}) || '…', item)"
             sides.append(F.expr(f"transform({items}, item -> {cut}) AS {side}"))
         values = (F.coalesce(column_named(name).cast("string"), F.lit("null")) for name in self._by)
         keys = (F.concat(F.lit(f"{name}="), v) for name, v in zip(self._by, values, strict=True))
         segment = F.substring(F.concat_ws(", ", *keys), 1, NAME_LENGTH).alias("segment")
-        figures = [name for name in (*COUNTS, *MEASURES, *FURTHER_MEASURES) if name in names]
+        figures = [name for name in (*COUNTS, *MEASURES, *FURTHER_MEASURES) if name in kinds]
         table = runtime.collect_arrow(rules.select(*sides, segment, *figures)).to_pandas()
         return table.assign(**{side: table[side].map(tuple) for side in SIDES})
