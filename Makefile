@@ -2,8 +2,7 @@ PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 DATA ?= data
 # On Spark Connect and the oldest versions. CASES= runs all.
-CASES ?= --few-cases
-PROCESS_TESTS := tests/test_cluster.py tests/test_processes.py
+CASES ?= --last-case
 
 export PATH := $(VENV)/bin:$(PATH)
 export SPARKARM_DATA := $(DATA)
@@ -11,7 +10,7 @@ export SPARKARM_DATA := $(DATA)
 unexport SPARK_HOME
 JAVA = $$(test -d .venv/java && echo env -u JAVA_HOME)
 
-.PHONY: demo test test-classic test-processes test-connect test-oldest lint setup lock
+.PHONY: demo test test-classic test-connect test-cluster test-processes test-oldest lint setup lock
 .PHONY: benchmark benchmark-kernel benchmark-balance benchmark-scale benchmark-reading
 .PHONY: benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-logs benchmark-uses
 
@@ -19,13 +18,13 @@ demo: setup
 	.venv/bin/python examples/make_sample.py out/sample.csv
 	$(JAVA) .venv/bin/sparkarm mine --config conf/demo.toml
 
-test: test-classic test-processes test-connect
+test: test-classic test-connect test-cluster test-processes
 
 test-classic: setup
-	$(JAVA) .venv/bin/pytest $(addprefix --ignore=,$(PROCESS_TESTS))
+	$(JAVA) .venv/bin/pytest --ignore tests/test_cluster.py --ignore tests/test_processes.py
 
-test-processes: setup
-	$(JAVA) .venv/bin/pytest $(PROCESS_TESTS)
+test-cluster test-processes: test-%: setup
+	$(JAVA) .venv/bin/pytest tests/test_$*.py
 
 test-connect: setup
 	$(JAVA) .venv/bin/pytest --connect $(CASES)

@@ -64,9 +64,10 @@ def in_fewer_tasks(shuffled: DataFrame) -> DataFrame:
         or spark.conf.get("spark.dynamicAllocation.enabled", "false") != "false"
     ):
         return shuffled
-    n_bytes = int(str(shuffled._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()))
-    for_size = n_bytes // _BYTES_FOR_A_TASK if n_bytes < _UNKNOWN_SIZE else 0
-    return shuffled.coalesce(max(2 * count_cores(spark), for_size))
+    sources = shuffled._jdf.queryExecution().optimizedPlan().collectLeaves()
+    sizes = (int(str(sources.apply(at).stats().sizeInBytes())) for at in range(sources.size()))
+    n_bytes = sum(size for size in sizes if size < _UNKNOWN_SIZE)
+    return shuffled.coalesce(max(2 * count_cores(spark), n_bytes // _BYTES_FOR_A_TASK))
 
 
 def cache(frame: DataFrame) -> DataFrame:

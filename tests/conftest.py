@@ -28,7 +28,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--connect", action="store_true", help="test the library as on serverless")
-    parser.addoption("--few-cases", action="store_true", help="only each test's last two cases")
+    parser.addoption("--last-case", action="store_true", help="only the last case of each test")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -38,9 +38,9 @@ def pytest_collection_modifyitems(config, items):
             for test in items
             if "spark" in test.fixturenames and not test.get_closest_marker("classic")
         ]
-    if config.getoption("few_cases"):
+    if config.getoption("last_case"):
         by_test = groupby(items, lambda test: test.nodeid.partition("[")[0])
-        items[:] = [case for _, cases in by_test for case in list(cases)[-2:]]
+        items[:] = [list(cases)[-1] for _, cases in by_test]
 
 
 @pytest.fixture(scope="session")

@@ -48,6 +48,8 @@ def test_it_prints_a_summary_and_writes_the_result(spark, file, tmp_path):
         "rows": {"n_rows": 4, "dropped": {}},
         "edges": None,
         "n_tests": None,
+        "top_items": [["tea", 3], ["milk", 2]],
+        "has_taxonomy": False,
         "n_baskets": 4,
         "min_count": 2,
         "n_itemsets": 3,

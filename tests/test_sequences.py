@@ -109,6 +109,15 @@ def test_a_result_too_large_for_its_partitions_is_spread(sequences, monkeypatch)
     assert len(paths(model)) == 31
 
 
+@pytest.mark.classic
+def test_saved_patterns_are_plain_parquet(spark, sequences, tmp_path):
+    model = sparkarm.mine_sequences(sequences([["b", "a"]]), min_count=1)
+    model.save(tmp_path / "out")
+    assert rows(spark.read.parquet(str(tmp_path / "out/patterns"))) == rows(model.patterns)
+    with pytest.raises(sparkarm.InputError, match="holds rules and patterns"):
+        sparkarm.load(spark, tmp_path / "out")
+
+
 def test_nothing_frequent_gives_empty_frames_and_a_hint(sequences):
     with pytest.warns(UserWarning, match="No item stands in at least 2 of the 2 sequences"):
         model = sparkarm.mine_sequences(sequences([["a"], ["b"]]), min_support=0.9)

@@ -175,12 +175,10 @@ def test_the_end_of_a_visit_has_no_default(events):
 
 
 @pytest.mark.classic
-def test_a_bot_is_one_visit_up_to_a_limit_that_names_it(spark):
-    def bot(n_events, n_bytes):
-        page = f"repeat(string(id % 3), {n_bytes}) AS page"
-        return spark.range(n_events).selectExpr("'bot' AS user", "id AS at", page)
-
-    found = sparkarm.sessionize(bot(300_000, 1), **ROLES, idle="30m")
+def test_a_bot_is_one_visit_up_to_a_limit_that_names_it(spark, monkeypatch):
+    bot = spark.range(300_000).selectExpr("'bot' AS user", "id AS at", "string(id % 3) AS page")
+    found = sparkarm.sessionize(bot, **ROLES, idle="30m")
     assert rows(found.selectExpr("size(sequence)", "items")) == [(300_000, ("0", "1", "2"))]
+    monkeypatch.setattr(visits, "MAX_VISIT_BYTES", 1 << 20)
     with pytest.raises(sparkarm.InputError, match=r'A visit of "bot".*`max_events`'), explained():
-        sparkarm.sessionize(bot(300, 1 << 20), **ROLES, idle="30m").collect()
+        sparkarm.sessionize(bot, **ROLES, idle="30m").collect()

@@ -26,8 +26,8 @@ from sparkarm.mining import tasks
 from sparkarm.options import LayoutOptions
 from sparkarm.options.kinds import micros_in
 
-# Of one visit as a Spark row, of which an executor holds a few copies at once.
-MAX_VISIT_BYTES = 256 << 20
+# A Spark row holds 2 GB, and grows by doubling.
+MAX_VISIT_BYTES = 1 << 30
 
 _BYTES_BESIDE_AN_ITEM = 8
 _ACCESS_LOG = {"client", "time", "method", "path", "query", "status", "bytes", "referrer", "agent"}
@@ -74,6 +74,7 @@ class _Cutting(NamedTuple):
     idle: float  # in microseconds
     max_events: float
     together: bool
+    max_bytes: float = np.inf
 
 
 class _Events(NamedTuple):
@@ -114,6 +115,8 @@ def merge_into_visits(rows: DataFrame, roles: Roles, options: LayoutOptions) -> 
     events = events.sortWithinPartitions(*order, "time", "item", *kept)
     idle, max_events = micros_in(options.idle or "never"), options.max_events or np.inf
     cutting = _Cutting(owner, key + kept, idle, max_events, bool(options.together))
+    if not options.max_events:  # with it, a visit may grow until it is left out
+        cutting = cutting._replace(max_bytes=MAX_VISIT_BYTES)
     return tasks.run(events, _cut_into_visits, schema, cutting).selectExpr(
         *cutting.carried,
         *(f"timestamp_micros(`{name}`) AS `{name}`" for name in ("start", "end")),
@@ -152,11 +155,11 @@ def _within_bounds(visit: list[_Events], cutting: _Cutting) -> list[_Events]:
     if n_events > cutting.max_events:
         return [part._replace(items=part.items[:0]) for part in visit]
     n_bytes = sum(part.items.nbytes for part in visit) + _BYTES_BESIDE_AN_ITEM * n_events
-    if n_bytes > MAX_VISIT_BYTES and cutting.max_events == np.inf:
+    if n_bytes > cutting.max_bytes:
         owner = (visit[0].heads[name][0] for name in cutting.owner if name in cutting.carried)
         raise InputError(
             f"A visit of {', '.join(map(shown, owner)) or 'the input'} has more than {n_events:,} "
-            f"events, and so passes the limit of {MAX_VISIT_BYTES >> 20} MB. Leave such visits out "
+            f"events, and so passes the limit of {MAX_VISIT_BYTES >> 30} GB. Leave such visits out "
             "with `max_events` or `where`, or cut them with `window`."
         )
     return visit

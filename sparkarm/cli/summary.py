@@ -19,7 +19,7 @@ _FOR_RULES = ("min_confidence", "min_lift", "max_consequent", "non_redundant", "
 
 def excerpts_of(model: Model | SequenceModel, wanted: OutputOptions) -> list[Excerpt]:
     """The rules to print, which have to be fetched while Spark still runs."""
-    n_rules = model.n_rules
+    n_rules = model.n_rules  # which the model then keeps for the summary
     if isinstance(model, SequenceModel):
         return _paths(model, wanted) if wanted.top else []
     if not min(wanted.top, n_rules):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sparkarm.baskets.cells import is_list
+from sparkarm.baskets.cells import SEPARATORS, is_list
 from sparkarm.baskets.frame_table import FrameTable
 from sparkarm.baskets.table import Table
 from sparkarm.baskets.text import as_mask
@@ -113,9 +113,10 @@ def _is_table(table: Delimited, top: Top) -> bool:
 
 
 def _are_paths(lines: list[str]) -> bool:
-    """As in "Home > Search > Cart", and in no other cell."""
+    """As in "Home > Search > Cart", unless that is one cell among several."""
     paths = [line for line in lines if " > " in line]
-    return 4 * len(paths) > len(lines) and not any("\t" in line or '"' in line for line in paths)
+    are_cells = any(all(mark in line for line in paths) for mark in SEPARATORS)
+    return 4 * len(paths) > len(lines) and not are_cells
 
 
 def _is_arff(lines: list[str]) -> bool:

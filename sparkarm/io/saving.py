@@ -1,11 +1,12 @@
 """Which way a result is written."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 
 from sparkarm import runtime
+from sparkarm.failures import explained
 from sparkarm.io.csv_file import SheetFile
 from sparkarm.io.manifest import Manifest
 from sparkarm.io.new_folder import NewFolder
@@ -30,13 +31,12 @@ def output_for(spark: SparkSession, options: OutputOptions, tables: Sequence[str
     return (NewFolder if is_remote else ResultFolder)(spark, options, tables)
 
 
-def parse_for_saving(path: Any, options: Mapping[str, Any]) -> OutputOptions:
-    reject_unknown(options, FOR_SAVING, " of `save`")
-    return OutputOptions(output=path or "", **options)
-
-
-def save(contents: Contents, options: OutputOptions) -> None:
-    frames = list(contents.frames.values())
-    output = output_for(frames[0].sparkSession, options, list(contents.frames))
-    output.check(frames[0].inputFiles())
-    output.write(contents.frames, contents.manifest.written_with(options))
+def save(contents: Callable[[], Contents], path: Any, given: Mapping[str, Any]) -> None:
+    """The options are checked before the contents are made."""
+    reject_unknown(given, FOR_SAVING, " of `save`")
+    options = OutputOptions(output=path or "", **given)
+    with explained():
+        frames, manifest = contents()
+        output = output_for(frames["rules"].sparkSession, options, list(frames))
+        output.check(frames["rules"].inputFiles())
+        output.write(frames, manifest.written_with(options))

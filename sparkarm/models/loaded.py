@@ -28,7 +28,9 @@ class LoadedModel(Model):
         self._stored, manifest = stored, stored.manifest
         if not isinstance(manifest.counts, Counts):
             found = " and ".join(manifest.tables)
-            raise InputError(f"This result holds {found}, and not itemsets and their rules.")
+            raise InputError(
+                f"This result holds {found}, and no itemsets. Read its tables with Spark."
+            )
         self._counts = manifest.counts
         origin = Origin(manifest.edges, folds_case=bool(manifest.options.get("fold_case")))
         # A command's `items_column` is that of its input file, which the reader calls `items`.

@@ -171,9 +171,7 @@ class Model(ABC):
     @takes(OutputOptions, FOR_SAVING)
     def save(self, path: str | os.PathLike[str], **options: Any) -> None:
         """Write the itemsets, the rules and a manifest, as `sparkarm mine --output` does."""
-        checked = saving.parse_for_saving(path, options)
-        with explained():
-            saving.save(self.contents(), checked)
+        saving.save(self.contents, path, options)
 
     def contents(self) -> saving.Contents:
         """The frames and the manifest that `save` writes."""

@@ -1,5 +1,6 @@
 """What `mine_sequences` returns."""
 
+import os
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -7,11 +8,18 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from sparkarm.failures import explained
+from sparkarm.io import saving
 from sparkarm.io.manifest import Manifest, SequenceCounts
-from sparkarm.io.saving import Contents
 from sparkarm.mining.sequences.patterns import FrequentPatterns
 from sparkarm.models import excerpts
-from sparkarm.options import RuleThresholds, SequenceOptions, reject_unknown, takes
+from sparkarm.options import (
+    FOR_SAVING,
+    OutputOptions,
+    RuleThresholds,
+    SequenceOptions,
+    reject_unknown,
+    takes,
+)
 
 
 class SequenceModel:
@@ -86,11 +94,16 @@ class SequenceModel:
         reject_unknown(options, RuleThresholds.names(), where)
         return SequenceModel(self._patterns, replace(self.options, **options))
 
-    def contents(self) -> Contents:
-        """The frames and the manifest that `sparkarm sequences` writes."""
+    @takes(OutputOptions, FOR_SAVING)
+    def save(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write the patterns, the rules and a manifest, as `sparkarm sequences --output` does."""
+        saving.save(self.contents, path, options)
+
+    def contents(self) -> saving.Contents:
+        """The frames and the manifest that `save` writes."""
         counts = SequenceCounts(self.n_sequences, self.min_count, self.n_patterns, self.n_rules)
         frames = {"patterns": self.patterns, "rules": self.rules}
-        return Contents(frames, Manifest.of(self.options, counts))
+        return saving.Contents(frames, Manifest.of(self.options, counts))
 
     def unpersist(self) -> None:
         """Release the cache, which models from `with_rules` share. The frames stay usable."""
