@@ -29,7 +29,9 @@ test-cluster test-processes: test-%: setup
 test-connect: setup
 	$(JAVA) .venv/bin/pytest --connect $(CASES)
 
-test-oldest: setup .venv/oldest/installed
+# As a prerequisite, the installation would let shorter jobs go first.
+test-oldest: setup
+	@$(MAKE) --no-print-directory .venv/oldest/installed
 	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest $(CASES) \
 		$(foreach slow,cli cluster combinations docs kernels output prefixspan processes profile \
 		reference saved_again significance,--ignore tests/test_$(slow).py)
