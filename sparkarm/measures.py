@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame
 from sparkarm.options import MEASURES
 
 FROM_FISHER = ("p_value", "log_p_value")  # these need the column `log_p` too
+N_BASKETS_SQL = "rint(freq / support)"  # of the segment of a listed itemset or rule
 
 
 def support_sql(n: str) -> str:

@@ -14,6 +14,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
+MOST_ROWS = 2**31 - 1  # that Spark takes as a limit
+
 _ASSUMED_CORES = 8
 _PARCEL_BYTES = 1 << 20
 _DEFAULT_PARTITIONS = "200"

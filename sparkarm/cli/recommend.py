@@ -13,6 +13,7 @@ from sparkarm.io.manifest import Manifest, RecommendationCounts
 from sparkarm.io.saving import output_for
 from sparkarm.io.source import without_password
 from sparkarm.io.stored import open_result
+from sparkarm.mining.rule_rows import segment_columns
 from sparkarm.models.loaded import LoadedModel
 from sparkarm.options import OutputOptions, ReadOptions, RecommendOptions
 
@@ -69,7 +70,7 @@ def _as_when_mined(read: ReadOptions, model: LoadedModel, manifest: Manifest) ->
         for kept in manifest.options.get("keep", ())
         if (aliased := split_alias(kept))
     }
-    by = model.rules.columns[: model.rules.columns.index("antecedent")]
+    by = segment_columns(model.rules)
     own = {folded((split_alias(kept) or (kept, kept))[1]) for kept in read.keep or ()}
     keep = (
         *(read.keep or ()),

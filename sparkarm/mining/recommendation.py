@@ -11,7 +11,7 @@ from pyspark.sql import types as T
 
 from sparkarm import runtime
 from sparkarm.columns import find_field, has_column
-from sparkarm.errors import InputError, OptionError, TooManyResultsError
+from sparkarm.errors import InputError, TooManyResultsError
 from sparkarm.kernels.baskets import MISSING
 from sparkarm.kernels.offers import OfferIndex, Offers
 from sparkarm.kernels.ragged import Ints, Ragged
@@ -20,7 +20,7 @@ from sparkarm.mining import tasks
 from sparkarm.mining.given import GivenRules, ranked, select_sides
 from sparkarm.mining.packing import encode
 from sparkarm.mining.parcels import packed, unpacked
-from sparkarm.mining.rule_rows import SIDES
+from sparkarm.mining.rule_rows import SIDES, require_measures
 from sparkarm.mining.segments import key_names
 from sparkarm.mining.taxonomy import Taxonomy
 from sparkarm.mining.vocabulary import Vocabulary
@@ -39,8 +39,7 @@ class Recommender(NamedTuple):
 
     @staticmethod
     def of(rules: GivenRules, metric: str, taxonomy: Taxonomy | None) -> "Recommender":
-        if metric not in rules.frame.columns:
-            raise OptionError(f"The rules have no {metric}. Add it to `measures` first.")
+        require_measures(rules.frame, metric)
         if rules.number > MAX_INDEXED_RULES:
             raise TooManyResultsError(
                 f"There are {rules.number:,} rules, and recommendations come from at most "

@@ -15,6 +15,7 @@ from sparkarm import runtime
 from sparkarm.kernels.families import Families
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.shards import Share
+from sparkarm.measures import N_BASKETS_SQL
 from sparkarm.mining import tasks
 from sparkarm.mining.counting import Stock, Threshold, frequent_items
 from sparkarm.mining.given import ranked
@@ -40,7 +41,7 @@ def vocabulary_in(itemsets: DataFrame, n_baskets: int, options: MiningOptions) -
         *keys, f"inline(arrays_zip(items, {labels})) AS (item, label)", "freq"
     )
     if by:
-        sizes = rows.selectExpr(*keys, "NULL", "NULL", "bigint(rint(freq / support))")
+        sizes = rows.selectExpr(*keys, "NULL", "NULL", f"bigint({N_BASKETS_SQL})")
         entries = entries.union(sizes)
     highest = entries.groupBy(*keys, "item").agg(*(F.max(c).alias(c) for c in ("freq", "label")))
     counted = runtime.collect_arrow(highest)

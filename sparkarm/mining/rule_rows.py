@@ -6,6 +6,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
+from sparkarm.errors import OptionError
 from sparkarm.kernels.fisher import log_p_values
 from sparkarm.kernels.ragged import Floats, Ints
 from sparkarm.kernels.rules import Rules
@@ -15,6 +16,16 @@ from sparkarm.mining.vocabulary import Vocabulary
 
 SIDES = ("antecedent", "consequent")
 COUNTS = ("freq", "antecedent_freq", "consequent_freq")
+
+
+def segment_columns(rules: DataFrame) -> list[str]:
+    """Those of `by`, with which a frame of rules begins."""
+    return rules.columns[: rules.columns.index(SIDES[0])]
+
+
+def require_measures(rules: DataFrame, *measures: str) -> None:
+    if lacking := [name for name in measures if name not in rules.columns]:
+        raise OptionError(f"The rules have no {lacking[0]}. Add it to `measures` first.")
 
 
 class RuleRows(NamedTuple):

@@ -8,10 +8,9 @@ from pyspark.sql import DataFrame
 
 from sparkarm.errors import SparkArmError
 from sparkarm.io.export import ordering, readable
-from sparkarm.mining.rule_rows import SIDES
+from sparkarm.mining.rule_rows import SIDES, segment_columns
 from sparkarm.options import MEASURES, OutputOptions
-
-_MOST_ROWS = 2**31 - 1  # that Spark takes as a limit
+from sparkarm.runtime import MOST_ROWS
 
 
 class Excerpt(NamedTuple):
@@ -24,9 +23,8 @@ class Excerpt(NamedTuple):
 def first_rows(
     title: str, frame: DataFrame, figures: list[str], wanted: OutputOptions, has_order: bool = False
 ) -> Excerpt:
-    names = frame.columns
-    texts = [*names[: names.index(SIDES[0])], *SIDES] if SIDES[0] in names else ["sequence"]
-    first = frame.orderBy(*ordering(frame, wanted.sort_by)).limit(min(wanted.top, _MOST_ROWS))
+    texts = [*segment_columns(frame), *SIDES] if SIDES[0] in frame.columns else ["sequence"]
+    first = frame.orderBy(*ordering(frame, wanted.sort_by)).limit(min(wanted.top, MOST_ROWS))
     rows = [
         [_cell(row[name], name in figures) for name in texts + figures]
         for row in readable(first, has_order).collect()

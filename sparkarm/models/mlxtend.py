@@ -5,11 +5,9 @@ from pyspark.sql import DataFrame
 
 from sparkarm import runtime
 from sparkarm.errors import TooManyResultsError
-from sparkarm.measures import with_measures
+from sparkarm.measures import N_BASKETS_SQL, with_measures
 from sparkarm.options import MEASURES
 
-_N_BASKETS = "rint(freq / support)"
-_MOST_ROWS = 2**31 - 2  # that Spark takes as a limit
 _FURTHER = {"zhang": "zhangs_metric", **{n: n for n in ("jaccard", "certainty", "kulczynski")}}
 
 
@@ -20,7 +18,7 @@ def itemsets(frame: DataFrame, max_rows: int) -> pd.DataFrame:
 def rules(frame: DataFrame, max_rows: int) -> pd.DataFrame:
     sides = {side: f"{side}s" for side in ("antecedent", "consequent")}
     supports = {f"{side}_support": f"{side} support" for side in sides}
-    counted = frame.selectExpr("*", f"{_N_BASKETS} AS n_baskets").drop(*MEASURES, *_FURTHER)
+    counted = frame.selectExpr("*", f"{N_BASKETS_SQL} AS n_baskets").drop(*MEASURES, *_FURTHER)
     measured = with_measures(counted, "n_baskets", list(_FURTHER)).selectExpr(
         "*", *(f"{side}_freq / n_baskets AS {side}_support" for side in sides)
     )
@@ -30,7 +28,7 @@ def rules(frame: DataFrame, max_rows: int) -> pd.DataFrame:
 
 def _collected(frame: DataFrame, what: str, names: dict[str, str], max_rows: int) -> pd.DataFrame:
     """The named columns come first, under their new names. Each array becomes a frozenset."""
-    table = runtime.collect_arrow(frame.limit(min(max_rows, _MOST_ROWS) + 1))
+    table = runtime.collect_arrow(frame.limit(min(max_rows + 1, runtime.MOST_ROWS)))
     if len(table) > max_rows:
         raise TooManyResultsError(
             f"There are more than {max_rows:,} {what}. Pass some rows of model.{what}, such as "

@@ -8,10 +8,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sparkarm import runtime
-from sparkarm.errors import OptionError
 from sparkarm.io.export import ordering
 from sparkarm.kernels.ragged import Floats, Longs
-from sparkarm.mining.rule_rows import COUNTS, SIDES
+from sparkarm.mining.rule_rows import COUNTS, SIDES, require_measures, segment_columns
 from sparkarm.models.model import Model
 from sparkarm.options import FURTHER_MEASURES, MEASURES
 from sparkarm.sql import column_named
@@ -31,8 +30,7 @@ class Rules(NamedTuple):
     @staticmethod
     def of(model: Model, rules: DataFrame | None, *measures: str) -> "Rules":
         frame = model.rules if rules is None else rules
-        if lacking := [name for name in measures if name not in frame.columns]:
-            raise OptionError(f"The rules have no {lacking[0]}. Add it to `measures` first.")
+        require_measures(frame, *measures)
         return Rules(frame, model.n_rules if rules is None else rules.count())
 
     def strongest(self, measure: str, n: int) -> pd.DataFrame:
@@ -40,7 +38,7 @@ class Rules(NamedTuple):
 
     def sample(self, n: int) -> pd.DataFrame:
         """All, or `n` of them. They are picked by a hash, and so are the same each time."""
-        identity = list(map(column_named, [*self._by, *SIDES]))
+        identity = list(map(column_named, [*segment_columns(self.frame), *SIDES]))
         lot = F.xxhash64(*identity)
         return self._collected(self.frame.orderBy(lot, *identity).limit(min(n, self.number)))
 
@@ -56,20 +54,16 @@ class Rules(NamedTuple):
         counts = np.bincount(steps // width - first, counted["count"].to_numpy()).astype(np.int64)
         return 10 ** ((first + np.arange(len(counts) + 1)) * width / _STEPS_IN_A_DECADE), counts
 
-    @property
-    def _by(self) -> list[str]:
-        return self.frame.columns[: self.frame.columns.index(SIDES[0])]
-
     def _collected(self, rules: DataFrame) -> pd.DataFrame:
-        kinds, sides = dict(rules.dtypes), []
+        kinds, by, sides = dict(rules.dtypes), segment_columns(rules), []
         for side in SIDES:
             shown = f"{side}_labels" if f"{side}_labels" in kinds else side
             is_binary = kinds[shown] == "array<binary>"
             items = f"transform({shown}, item -> {'hex' if is_binary else 'string'}(item))"
             cut = f"if(length(item) > {NAME_LENGTH}, left(item, {NAME_LENGTH}) || '…', item)"
             sides.append(F.expr(f"transform({items}, item -> {cut}) AS {side}"))
-        values = (F.coalesce(column_named(name).cast("string"), F.lit("null")) for name in self._by)
-        keys = (F.concat(F.lit(f"{name}="), v) for name, v in zip(self._by, values, strict=True))
+        values = (F.coalesce(column_named(name).cast("string"), F.lit("null")) for name in by)
+        keys = (F.concat(F.lit(f"{name}="), v) for name, v in zip(by, values, strict=True))
         segment = F.substring(F.concat_ws(", ", *keys), 1, NAME_LENGTH).alias("segment")
         figures = [name for name in (*COUNTS, *MEASURES, *FURTHER_MEASURES) if name in kinds]
         table = runtime.collect_arrow(rules.select(*sides, segment, *figures)).to_pandas()
