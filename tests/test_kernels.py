@@ -12,7 +12,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sparkarm.kernels import bitsets, families, fpgrowth, memory, rules, search, shards
+from sparkarm.kernels import (
+    apriori,
+    bitsets,
+    buckets,
+    families,
+    fpgrowth,
+    memory,
+    projection,
+    rules,
+    search,
+    shards,
+)
 from sparkarm.kernels.baskets import MISSING, as_sets
 from sparkarm.kernels.fisher import log_p_values
 from sparkarm.kernels.fptree import Forest
@@ -22,6 +33,7 @@ from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.selection import count_selected, selected
 from sparkarm.kernels.shards import Shard, Share, cut_shards
 from sparkarm.kernels.vertical import Vertical
+from sparkarm.options import ALGORITHMS
 from tests import oracle
 from tests.results import dense_and_sparse_baskets
 
@@ -35,6 +47,9 @@ baskets_of_ranks = dense_and_sparse_baskets(list(range(N_RANKS)))
 def small_buffers(monkeypatch):
     monkeypatch.setattr(fpgrowth, "BLOCK_FAMILIES", 5)
     monkeypatch.setattr(fpgrowth, "BLOCK_ITEMS", 6)
+    monkeypatch.setattr(apriori, "BLOCK_FAMILIES", 5)
+    monkeypatch.setattr(buckets, "LONGEST_HASHED", 6)
+    monkeypatch.setattr(projection, "ITEMS_AT_ONCE", 40)
     monkeypatch.setattr(search, "SPARE_ARENA", 0)
     monkeypatch.setattr(search, "NODES_AT_ONCE", 20)
     for module in (families, rules):
@@ -52,7 +67,26 @@ def tuples(rows):
     return [tuple(row.tolist()) for row in np.split(rows.values, rows.offsets[1:])[:-1]]
 
 
-def grow(baskets, min_count, max_length, owners, kind="all", kinship=None, raised_by=0):
+def by_level(shard, counts, limits, kinship=None, leads=None):
+    """Apriori's blocks of families, with so few buckets that pairs collide."""
+    ranks, table = np.arange(len(counts)), np.zeros(32, np.int32)
+    hashes = np.random.default_rng(0).integers(-(2**63), 2**63, len(counts))
+    buckets.add_pairs(table, *shard, hashes)
+    sieve = buckets.PairSieve.of(table.astype(np.int64), hashes, limits.floors.min())
+
+    def count(tree):
+        found = np.zeros(tree.n_candidates, np.int64)
+        tree.count_in(shard, len(counts), found)
+        return found
+
+    leads = ranks >= 0 if leads is None else leads
+    search = apriori.Apriori(ragged([ranks]), counts, leads, limits, kinship, sieve, count)
+    return list(search.families())
+
+
+def grow(
+    baskets, min_count, max_length, owners, kind="all", kinship=None, raised_by=0, algorithm=None
+):
     """The blocks of families of each group, from two blocks of baskets."""
     owners = ragged(owners)
     n_groups = owners.values.max() + 1
@@ -67,9 +101,12 @@ def grow(baskets, min_count, max_length, owners, kind="all", kinship=None, raise
     counts[counts < min_count] = 0
     limits = search.Limits.uniform(owners.n_rows, min_count, max_length, search.KINDS[kind])
     limits.min_counts[:] += raised_by
+    if algorithm == "apriori":
+        yield by_level(Shard.join(halves), counts, limits, kinship, owners.lengths > 0)
+        return
     for group, parts in enumerate(zip(*cuts, strict=True)):
-        share = Share.of(owners, group)
-        yield list(fpgrowth.grow_families(Shard.join(parts), share, counts, limits, kinship))
+        arguments = Shard.join(parts), Share.of(owners, group), counts, limits, kinship
+        yield list(fpgrowth.grow_families(*arguments, as_eclat=algorithm == "eclat"))
 
 
 def rules_of(blocks, turn, counts, sides, limits):
@@ -121,26 +158,34 @@ def test_the_groups_together_find_each_frequent_itemset_once(
     assert sum(families.census(block).itemsets.sum() for block in blocks) == len(expected)
 
 
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("kind", search.KINDS)
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(
     dense_and_sparse_baskets(list(range(N_RANKS)), 150),
     ownerships,
     st.randoms(use_true_random=True),
 )
-def test_each_kind_equals_brute_force_with_caps_relatives_and_partners(kind, baskets, owners, dice):
+def test_each_kind_equals_brute_force_with_caps_relatives_and_partners(
+    algorithm, kind, baskets, owners, dice
+):
     min_count, raised_by = dice.choice([1, 2, 5, 20]), dice.choice([0, 0, 3])
     longest = dice.choice([1, 2, 3, 5, *4 * [N_RANKS + 1]])
     related = dice.sample(list(combinations(range(N_RANKS), 2)), dice.choice([0, 0, 0, 2, 6]))
     ancestors = ragged([[upper for upper, lower in related if lower == rank] for rank in RANKS])
     kinship = Kinship(RANKS, ancestors) if related else None
+    first_lead = dice.choice([0, 0, 3, 7])  # as with targets
+    owners = first_lead * [[]] + owners[first_lead:]
     if kind == "generators":
         baskets = [*baskets, []]  # the driver leaves out an item that is in every basket
     with (
         patch.object(bitsets, "MOST_WORDS", dice.choice([0, 64])),
+        patch.object(bitsets, "ARENA_WORDS", dice.choice([1, bitsets.ARENA_WORDS])),
         patch.object(search, "DENSE_RANKS", dice.choice([0, N_RANKS])),
     ):
-        blocks = flat(grow(baskets, min_count, longest, owners, kind, kinship, raised_by))
+        blocks = flat(
+            grow(baskets, min_count, longest, owners, kind, kinship, raised_by, algorithm)
+        )
 
     frequent = oracle.itemsets(baskets, min_count=min_count, max_length=longest)
     collection = {
@@ -149,7 +194,11 @@ def test_each_kind_equals_brute_force_with_caps_relatives_and_partners(kind, bas
         if not {*combinations(items, 2)} & {*related}
     }
     of_kind = oracle.of_kind(collection, kind, len(baskets))
-    expected = {items: freq for items, freq in of_kind.items() if freq >= min_count + raised_by}
+    expected = {
+        items: freq
+        for items, freq in of_kind.items()
+        if freq >= min_count + raised_by and items[-1] >= first_lead
+    }
     assert sorted(members(blocks)) == sorted(expected.items())
 
     is_partner = np.array([dice.random() < 0.3 for _ in RANKS])
@@ -166,16 +215,19 @@ def test_each_kind_equals_brute_force_with_caps_relatives_and_partners(kind, bas
 def test_weights_of_any_size_are_counted_exactly(baskets, dice):
     weights = [dice.randint(1, 2 ** dice.choice([1, 2, 7, 50])) for _ in baskets]
     expected = Counter(oracle.itemsets(baskets, weights=weights))
-    blocks = fpgrowth.grow_families(
-        Shard(ragged(baskets), np.int64(weights)),
-        Share.of(ragged(ONE_GROUP), 0),
-        np.int64([expected[rank,] for rank in range(N_RANKS)]),
-        search.Limits.uniform(N_RANKS, 1, N_RANKS),
-    )
-    assert dict(members(blocks)) == expected
+    shard, share = Shard(ragged(baskets), np.int64(weights)), Share.of(ragged(ONE_GROUP), 0)
+    counts = np.int64([expected[rank,] for rank in range(N_RANKS)])
+    min_count = dice.choice([1, max(counts) // 3 + 1])
+    limits = search.Limits.uniform(N_RANKS, min_count, N_RANKS)
+    for blocks in (
+        fpgrowth.grow_families(shard, share, counts, limits),
+        fpgrowth.grow_families(shard, share, counts, limits, as_eclat=True),
+        by_level(shard, counts, limits),
+    ):
+        assert dict(members(blocks)) == {k: n for k, n in expected.items() if n >= min_count}
     asked = list(oracle.subsets(range(N_RANKS)))
     dice.shuffle(asked)
-    vertical = Vertical.of(Shard(ragged(baskets), np.int64(weights)), N_RANKS)
+    vertical = Vertical.of(shard, N_RANKS)
     assert vertical.count_each(ragged(asked)).tolist() == [expected[items] for items in asked]
 
 
@@ -188,10 +240,11 @@ def test_closed_sets_among_relatives_are_found_without_trying_every_subset(kind)
     assert lengths == [3, 32, 32, 32, 61, 61, 61, 90]
 
 
-def test_a_wide_vocabulary_with_few_baskets_for_each_item():
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_wide_vocabulary_with_few_baskets_for_each_item(algorithm):
     dice = np.random.default_rng(0)
     baskets = [sorted({*(dice.random(6) ** 3 * 900).astype(int).tolist()}) for _ in range(2000)]
-    blocks = flat(grow(baskets, 2, 6, [[rank % 3] for rank in range(900)]))
+    blocks = flat(grow(baskets, 2, 6, [[rank % 3] for rank in range(900)], algorithm=algorithm))
     found = members(blocks, np.arange(900, dtype=np.int32))
     assert sorted(found) == sorted(oracle.itemsets(baskets, min_count=2).items())
 
@@ -275,6 +328,26 @@ def test_the_arena_grows_when_the_conditional_trees_outgrow_it(monkeypatch, in_f
     assert moved.called
     assert isinstance(moved.call_args.args[0].nodes.base, np.memmap) == in_files
     assert dict(members(blocks)) == oracle.itemsets(baskets)
+
+
+def test_eclat_builds_no_tree_however_many_baskets_there_are():
+    held = np.random.default_rng(0).random((9000, N_RANKS)) < 0.8
+    baskets = [RANKS[row].tolist() for row in held]
+    counts, limits = held.sum(axis=0), search.Limits.uniform(N_RANKS, 1, N_RANKS)
+    arguments = Shard.of_baskets(ragged(baskets)), Share.of(ragged(ONE_GROUP), 0), counts, limits
+    for as_eclat in (False, True):
+        with patch.object(fpgrowth, "_grow", side_effect=fpgrowth._grow) as searched:
+            blocks = list(fpgrowth.grow_families(*arguments, as_eclat=as_eclat))
+        assert searched.call_args.args[1].paths.any() != as_eclat
+        assert dict(members(blocks)) == oracle.itemsets(baskets)
+
+
+def test_apriori_counts_no_pair_of_a_rare_bucket_and_no_triple_with_a_rare_pair():
+    shard = Shard.of_baskets(ragged(2 * [[0, 1], [0, 2], [1, 2], [1, 3], [0, 3], [2, 4], [3, 4]]))
+    tree = projection.CandidateTree
+    with patch.object(tree, "count_in", autospec=True, side_effect=tree.count_in) as counting:
+        by_level(shard, shard.count_rows_by_rank(5), search.Limits.uniform(5, 2, 5))
+    assert [call.args[0].n_candidates for call in counting.call_args_list] == [7, 2]  # of 10 and 3
 
 
 def test_equal_prefixes_merge_into_one_weighted_row():

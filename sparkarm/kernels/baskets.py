@@ -12,6 +12,7 @@ MISSING = -1
 
 class BasketSets(NamedTuple):
     baskets: Ragged
+    item_hashes: Longs
     item_counts: Longs
     basket_hashes: Longs  # the wrapped sum of the items' hashes, so their order does not matter
 
@@ -20,17 +21,16 @@ def as_sets(baskets: Ragged, weights: Longs, item_hashes: Longs) -> BasketSets:
     """Reduce baskets of codes, which index `item_hashes` or are `MISSING`, to sets."""
     sets = BasketSets(
         baskets=Ragged.buffer(baskets.n_rows, len(baskets.values)),
+        item_hashes=item_hashes,
         item_counts=np.zeros(len(item_hashes), np.int64),
         basket_hashes=np.zeros(baskets.n_rows, np.int64),
     )
-    _drop_repeats(baskets, weights, item_hashes, np.full(len(item_hashes), -1, np.int64), sets)
+    _drop_repeats(baskets, weights, np.full(len(item_hashes), -1, np.int64), sets)
     return sets._replace(baskets=sets.baskets.head(baskets.n_rows))
 
 
 @kernel
-def _drop_repeats(
-    baskets: Ragged, weights: Longs, item_hashes: Longs, last_basket: Longs, out: BasketSets
-) -> None:
+def _drop_repeats(baskets: Ragged, weights: Longs, last_basket: Longs, out: BasketSets) -> None:
     end = 0
     for basket in range(count_rows(baskets)):
         basket_hash, weight = 0, weights[basket]
@@ -39,7 +39,7 @@ def _drop_repeats(
             if code != MISSING and last_basket[at] != basket:
                 last_basket[at] = basket
                 out.item_counts[at] += weight
-                basket_hash += item_hashes[at]
+                basket_hash += out.item_hashes[at]
                 out.baskets.values[np.uintp(end)] = code
                 end += 1
         out.baskets.offsets[basket + 1], out.basket_hashes[basket] = end, basket_hash

@@ -12,6 +12,7 @@ import numpy as np
 from sparkarm.kernels.fptree import Base
 from sparkarm.kernels.intrinsics import count_bits
 from sparkarm.kernels.jit import step
+from sparkarm.kernels.memory import allocate
 from sparkarm.kernels.ragged import Ints, Longs
 
 ARENA_WORDS = 1 << 20
@@ -20,6 +21,7 @@ _WORDS_FOR_AN_ITEM = 32  # intersecting them takes as long as one item of a path
 
 DIGIT_BITS = 2
 _DIGIT = (1 << DIGIT_BITS) - 1
+_PLACES = 64 // DIGIT_BITS
 
 
 class Bitsets(NamedTuple):
@@ -28,19 +30,38 @@ class Bitsets(NamedTuple):
     words: Longs
     shifts: Longs  # by word: its weight is 2**shift
     next_bit: Longs  # by place
+    replace_all_trees: bool  # which makes Eclat of the search
 
     @staticmethod
-    def empty() -> "Bitsets":
-        lengths = ARENA_WORDS, MOST_WORDS, 64 // DIGIT_BITS
-        words, shifts, next_bit = (np.empty(length, np.int64) for length in lengths)
-        return Bitsets(words, shifts, next_bit)
+    def for_small_trees() -> "Bitsets":
+        return Bitsets._empty(MOST_WORDS, replace_all_trees=False)
+
+    @staticmethod
+    def for_all(weights: Longs) -> "Bitsets":
+        """Wide enough for all rows of a shard."""
+        n_bits = int(np.minimum(weights, _DIGIT * _PLACES).sum())
+        return Bitsets._empty(n_bits // 64 + _PLACES, replace_all_trees=True)
+
+    @staticmethod
+    def _empty(most_words: int, replace_all_trees: bool) -> "Bitsets":
+        words, shifts, next_bit = (
+            np.empty(n, np.int64) for n in (ARENA_WORDS, most_words, _PLACES)
+        )
+        return Bitsets(words, shifts, next_bit, replace_all_trees)
+
+    def with_room(self, n_words: int) -> "Bitsets":
+        """While no set is in use."""
+        is_short = n_words > len(self.words)
+        return self._replace(words=allocate(2 * n_words, np.int64)) if is_short else self
 
 
 @step
 def lay_out(base: Base, base_size: int, most_sets: int, bitsets: Bitsets) -> int:
     """Share a set's words out among the places. Returns their number, or 0 if a tree is better."""
-    budget = min(len(bitsets.words), _WORDS_FOR_AN_ITEM * base_size)
-    most_words = min(len(bitsets.shifts), budget // most_sets)
+    most_words = len(bitsets.shifts)
+    if not bitsets.replace_all_trees:
+        budget = min(len(bitsets.words), _WORDS_FOR_AN_ITEM * base_size)
+        most_words = min(most_words, budget // most_sets)
     if len(base.nodes) > 64 * most_words:
         return 0
     n_places = 0

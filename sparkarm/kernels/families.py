@@ -18,6 +18,7 @@ MAX_ITEMSETS = 10**13
 # An itemset of this length has more subsets than that, so only a closed or maximal one is longer.
 LENGTH_BOUND = 62
 
+BLOCK_FAMILIES = 1 << 16
 BATCH_ROWS = 1 << 15
 BATCH_ITEMS = 1 << 18
 

@@ -4,6 +4,9 @@ The search keeps one *level* for each item of the itemset that is being grown: t
 follow it, with their conditional FP-tree. Once a tree would be small, bitsets stand in for it and
 for all the trees below it. Every level keeps the global order of ranks.
 
+Zaki's Eclat is the same search with bitsets at any size: it reads the baskets of a suffix once, to
+count its pairs and fill the bitsets, and builds no tree.
+
 A single path needs no case of its own: all items above a node of it are perfect extensions.
 """
 
@@ -13,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkarm.kernels import bitsets, fptree
-from sparkarm.kernels.families import Families
+from sparkarm.kernels.bitsets import Bitsets
+from sparkarm.kernels.families import BLOCK_FAMILIES, Families
 from sparkarm.kernels.fptree import DROPPED, Base, Forest
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.kinds import is_barren, listed_freq
@@ -23,7 +27,6 @@ from sparkarm.kernels.search import ALL, CLOSED, MAXIMAL, Level, Limits, Search
 from sparkarm.kernels.shards import Shard, Share, claim
 from sparkarm.kernels.vertical import Vertical
 
-BLOCK_FAMILIES = 1 << 16
 BLOCK_ITEMS = 1 << 19
 
 _NO_FREQ = -1
@@ -40,14 +43,20 @@ class _Extension(NamedTuple):
 
 
 def grow_families(
-    shard: Shard, share: Share, item_counts: Longs, limits: Limits, kinship: Kinship | None = None
+    shard: Shard,
+    share: Share,
+    item_counts: Longs,
+    limits: Limits,
+    kinship: Kinship | None = None,
+    as_eclat: bool = False,
 ) -> Iterator[Families]:
     """A group's share of the frequent itemsets, in bounded blocks.
 
     Neither the order of the families nor the ends of the blocks depend on the order of the shard.
     Closed and maximal sets need its baskets whole, and generators need all baskets.
     """
-    search = Search.over(len(item_counts))
+    sets = Bitsets.for_all(shard.weights) if as_eclat else Bitsets.for_small_trees()
+    search = Search.over(len(item_counts), sets)
     vertical = None if limits.kind == ALL else Vertical.of(shard, len(item_counts))
     out, n_families = _block(search, limits), 0
     for forest, depth in search.starts(shard, item_counts * share.suffixes):
@@ -65,13 +74,20 @@ def grow_families(
                 n_families,
             )
             if needed:
-                level = search.levels[depth]
-                forest = forest.moved(2 * needed, level["n_paths"], level["n_nodes"], level["end"])
+                forest, search = _with_room(forest, search, depth, needed)
             elif depth >= 0:
                 yield out.head(n_families)
                 out, n_families = _block(search, limits), 0
     if n_families:
         yield out.head(n_families)
+
+
+def _with_room(forest: Forest, search: Search, depth: int, size: int) -> tuple[Forest, Search]:
+    level, below = search.levels[depth : depth + 2]
+    if size > len(forest.paths):
+        forest = forest.moved(2 * size, level["n_paths"], level["n_nodes"], level["end"])
+    n_words = below["most_sets"] * below["n_words"]
+    return forest, search._replace(bitsets=search.bitsets.with_room(n_words))
 
 
 def _block(search: Search, limits: Limits) -> Families:
@@ -97,7 +113,7 @@ def _grow(
     out: Families,
     n_families: int,
 ) -> tuple[int, int, int]:
-    """Search until nothing is left, `out` is full, or the forest is too small.
+    """Search until nothing is left, `out` is full, or an arena is too small.
 
     Returns the depth at which to go on, the number of families, and the size that the forest needs.
     The code for an argument that is None is not compiled.
@@ -139,7 +155,7 @@ def _grow(
             else:
                 paths = rows if level.in_shard else forest.paths
                 base = Base(paths, forest.nodes[item.first_node : item.end_node])
-                needed = _extend_by_tree(base, forest, search, extension, kinship)
+                needed = _extend_by_paths(base, forest, search, extension, kinship)
                 if needed:
                     return depth, n_families, needed
 
@@ -179,7 +195,7 @@ def _extend_by_bitsets(
 
 
 @step
-def _extend_by_tree(
+def _extend_by_paths(
     base: Base, forest: Forest, search: Search, extension: _Extension, kinship: Kinship | None
 ) -> int:
     """Returns 0, or the size that the forest would need."""
@@ -204,7 +220,7 @@ def _extend_by_tree(
     # The tallies are the counts of the next level; only the level after that needs the paths.
     needed = 0
     if below.end - below.first > 1 and extension.room > 1:
-        needed = _project(base, base_size, forest, search, level, below)
+        needed = _project(base, base_size, forest, search, extension)
     for code in frequent:
         search.new_code[code] = DROPPED
     return needed
@@ -225,15 +241,22 @@ def _sift(search: Search, n_seen: int, min_count: int) -> int:
 
 @step
 def _project(
-    base: Base, base_size: int, forest: Forest, search: Search, level: Level, below: Level
+    base: Base, base_size: int, forest: Forest, search: Search, extension: _Extension
 ) -> int:
     """Give the items of `below` their bitsets or their tree, or return the size that it takes."""
+    level, below = extension.level, extension.below
     n_items = below.end - below.first
-    most_sets = n_items * (n_items + 1) // 2 + 2  # of this level and all below it
+    most_sets = n_items * (n_items + 1) // 2 + 2
+    if search.bitsets.replace_all_trees:  # no more levels than a path has items
+        longest = 0
+        for node in base.nodes:
+            longest = max(longest, int(np.int64(node.stop - node.start)))
+        most_sets = min(most_sets, n_items * min(longest + 1, extension.room) + 2)
+    below.most_sets = most_sets
     below.n_words = bitsets.lay_out(base, base_size, most_sets, search.bitsets)
     needed = max(level.n_paths, level.n_nodes, below.end + len(search.tally)) + 2
     needed += most_sets if below.n_words else max(base_size, len(base.nodes))
-    if needed > len(forest.paths):
+    if needed > len(forest.paths) or most_sets * below.n_words > len(search.bitsets.words):
         return needed
     below.in_shard, below.first_set = False, below.first - 1
     if below.n_words:

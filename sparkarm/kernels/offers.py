@@ -34,8 +34,7 @@ class Offers(NamedTuple):
     @staticmethod
     def joined(parts: Sequence["Offers"]) -> "Offers":
         parts = [Offers.of(Ragged.buffer(0, 0), Ragged.buffer(0, 0), np.empty(0)), *parts]
-        antecedents = Ragged.of_lengths(np.concatenate([p.antecedents.lengths for p in parts]))
-        np.concatenate([part.antecedents.values for part in parts], out=antecedents.values)
+        antecedents = Ragged.joined([part.antecedents for part in parts])
         firsts = np.cumsum([0] + [part.antecedents.n_rows for part in parts])
         rows = [part.antecedent + first for part, first in zip(parts, firsts, strict=False)]
         items, scores = [part.item for part in parts], [part.score for part in parts]

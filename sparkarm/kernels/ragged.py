@@ -1,5 +1,6 @@
 """Rows of integers of any length: the shape of baskets, paths and itemsets."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,13 @@ class Ragged(NamedTuple):
         rows = Ragged.of_lengths(stops - starts)
         shift = np.repeat(starts - rows.offsets[:-1], stops - starts)
         np.take(values, shift + np.arange(len(shift)), out=rows.values)
+        return rows
+
+    @staticmethod
+    def joined(parts: Sequence["Ragged"]) -> "Ragged":
+        """The rows of one part after those of the other."""
+        rows = Ragged.of_lengths(np.concatenate([part.lengths for part in parts]))
+        np.concatenate([part.values for part in parts], out=rows.values)
         return rows
 
     @property

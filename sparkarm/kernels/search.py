@@ -1,4 +1,4 @@
-"""The state of FP-Growth's depth-first search, and where it starts."""
+"""The state of the depth-first search of FP-Growth and Eclat, and where it starts."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ LEVEL = np.dtype(
         ("n_nodes", "i8"),
         ("in_shard", "i8"),  # whether its paths are the shard's own rows
         ("n_words", "i8"),  # of each bitset, or 0 for a tree
+        ("most_sets", "i8"),  # of this level and all below it, if it is the first with bitsets
         ("is_open", "i8"),  # whether its current itemset is known not to be closed
         ("first_set", "i8"),  # item `i` has the bitset `i - first_set`
     ]
@@ -43,6 +44,11 @@ class Limits(NamedTuple):
     frequent_counts: Longs  # by suffix, and no higher: a maximal set has no superset that common
     max_length: int
     kind: int = ALL
+
+    @property
+    def floors(self) -> Longs:
+        """By suffix: the least count of an itemset that bears on the result."""
+        return self.frequent_counts if self.kind == MAXIMAL else self.min_counts
 
     @staticmethod
     def uniform(n_ranks: int, min_count: int, max_length: int, kind: int = ALL) -> "Limits":
@@ -62,7 +68,7 @@ class Search(NamedTuple):
     tried: Longs  # by rank: the last test of `kinds` that tried it; and then that test's number
 
     @staticmethod
-    def over(n_ranks: int) -> "Search":
+    def over(n_ranks: int, bitsets: Bitsets) -> "Search":
         return Search(
             levels=np.zeros(n_ranks + 2, LEVEL),
             required=np.zeros(n_ranks + LANES, np.int32),
@@ -70,7 +76,7 @@ class Search(NamedTuple):
             tally=np.zeros(n_ranks, np.int64),
             codes=np.zeros(n_ranks + 1, np.int32),
             new_code=np.full(n_ranks, DROPPED, np.int32),
-            bitsets=Bitsets.empty(),
+            bitsets=bitsets,
             tried=np.zeros(n_ranks + 1, np.int64),
         )
 

@@ -14,10 +14,10 @@ from sparkarm import runtime
 from sparkarm.errors import InputError, TooFewBasketsError, TooManyResultsError
 from sparkarm.kernels.ragged import Longs
 from sparkarm.mining.matching import find_rows
-from sparkarm.mining.packing import FIGURES, FINGERPRINT_MODULUS, PackedBaskets
+from sparkarm.mining.packing import FIGURES, PackedBaskets
 from sparkarm.mining.segments import Segments, key_names
 from sparkarm.mining.source import MAX_BASKETS
-from sparkarm.mining.vocabulary import Reading, Vocabulary
+from sparkarm.mining.vocabulary import FINGERPRINT_MODULUS, Reading, Vocabulary
 from sparkarm.options import Thresholds
 
 MAX_FREQUENT_ITEMS = 5_000_000
@@ -47,7 +47,7 @@ class Stock(NamedTuple):
     baskets: PackedBaskets
     reading: Reading
     counts: pa.Table | None  # all entries and their `freq`, if so few that they came along
-    blocks: pa.ChunkedArray | None = None  # likewise, and if they were asked for
+    cells: pa.ChunkedArray | None = None  # what else was asked for, if the counts came along
 
 
 def least_count(min_support: float, n_baskets: int) -> int:
@@ -62,25 +62,21 @@ def least_count(min_support: float, n_baskets: int) -> int:
 
 
 def take_stock(
-    baskets: PackedBaskets,
-    min_baskets: int | None = None,
-    row: str = "basket",
-    block_bytes: int = 0,
+    baskets: PackedBaskets, min_baskets: int | None = None, cell: str = "buckets"
 ) -> Stock:
     """Collects a few figures of each block, and a bounded number of counts, which saves a job.
 
-    The blocks themselves come along if those of each of a few partitions have up to `block_bytes`.
+    `cell` is SQL for one more small thing of each block, which comes along with the counts.
     """
     entry, nth = baskets.entry_columns, "(spark_partition_id() + 1)"
     comes_along = f"{nth} <= {EARLY_PARTITIONS} AND {nth} * n_bytes <= {_EARLY_BYTES}"
     early = [f"if({comes_along}, {name}, NULL) AS {name}" for name in (*entry, "freq")]
-    if block_bytes:
-        early.append(f"if({comes_along} AND n_block_bytes <= {block_bytes}, block, NULL) AS block")
+    early.append(f"if({comes_along}, {cell}, NULL) AS cell")
     blocks = runtime.collect_arrow(baskets.frame.selectExpr(*FIGURES, "size(freq)", *early))
     n_baskets, n_rows, n_occurrences, n_pairs, n_subsets, fingerprint, n_counts = (
         sum(column.to_pylist()) for column in blocks.columns[: len(FIGURES) + 1]
     )
-    _require_baskets(n_baskets, min_baskets, row)
+    _require_baskets(n_baskets, min_baskets, baskets.row)
     fingerprint %= FINGERPRINT_MODULUS
     size = n_pairs / max(1, n_occurrences)
     reading = Reading(n_baskets, n_rows, fingerprint, n_counts, n_occurrences, size, n_subsets)
@@ -89,8 +85,7 @@ def take_stock(
     counts = pa.table({name: pc.list_flatten(blocks[name]) for name in (*entry, "freq")})
     totals = counts.group_by(entry).aggregate([("freq", "sum")])
     totals = totals.select([*entry, "freq_sum"]).rename_columns([*entry, "freq"])
-    are_at_hand = block_bytes and not blocks["block"].null_count
-    return Stock(baskets, reading, totals, blocks["block"] if are_at_hand else None)
+    return Stock(baskets, reading, totals, blocks["cell"])
 
 
 def _require_baskets(n_baskets: int, min_baskets: int | None, row: str) -> None:
@@ -116,7 +111,20 @@ def item_counts(baskets: PackedBaskets, reading: Reading) -> DataFrame:
 
 def frequent_items(stock: Stock, threshold: Threshold) -> Vocabulary:
     counted = _collect_frequent(stock, threshold) if stock.counts is None else stock.counts
-    segments = _segments_in(counted, stock, threshold)
+    return vocabulary_of(
+        counted, stock.reading, stock.baskets.item_type, stock.baskets.by, threshold
+    )
+
+
+def vocabulary_of(
+    counted: pa.Table,
+    reading: Reading,
+    item_type: T.DataType,
+    by: T.StructType,
+    threshold: Threshold,
+) -> Vocabulary:
+    """From entries with their `freq`, among which are all frequent ones."""
+    segments = _segments_in(counted, reading, by, threshold)
     counted = counted.filter(
         pc.field("item").is_valid() & (pc.field("freq") >= threshold.min_count)
     )
@@ -127,9 +135,9 @@ def frequent_items(stock: Stock, threshold: Threshold) -> Vocabulary:
     counts, segment_of = table["freq"].to_numpy(), np.array(table["segment"], np.int32)
     code_of_rank = np.lexsort((-counts, segment_of)).astype(np.int32)  # stable: ties break by value
     return Vocabulary(
-        stock.reading,
+        reading,
         segments,
-        stock.baskets.item_type,
+        item_type,
         table["item"].combine_chunks(),
         segment_of,
         counts[code_of_rank],
@@ -141,8 +149,10 @@ def count_segments(stock: Stock) -> Segments:
     return frequent_items(stock, Threshold(0, MAX_BASKETS + 1)).segments
 
 
-def _segments_in(counted: pa.Table, stock: Stock, threshold: Threshold) -> Segments:
-    by, keys, sizes = stock.baskets.by, pa.table({}), np.array([stock.reading.n_baskets])
+def _segments_in(
+    counted: pa.Table, reading: Reading, by: T.StructType, threshold: Threshold
+) -> Segments:
+    keys, sizes = pa.table({}), np.array([reading.n_baskets])
     if by:
         marks = counted.filter(pc.field("item").is_null())
         marks = marks.sort_by([(name, "ascending") for name in key_names(by)])

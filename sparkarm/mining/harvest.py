@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import types as T
 
 from sparkarm import runtime
 from sparkarm.mining import tasks
@@ -72,6 +73,21 @@ def harvest(
             grown.count()  # now, while the input is still cached
         caches.keep(grown)
     return Harvest(grown, list(reports), n_results <= cap)
+
+
+def harvest_on_driver(
+    spark: SparkSession, report: SomeReport, blocks: Iterator[Any], cap: int
+) -> Harvest[SomeReport]:
+    """The same for blocks that the driver has. They become part of the plan, and need no cache."""
+    cells = []
+    for block in blocks:
+        report.add(block)
+        if report.n_results > cap:
+            break
+        cells.append(packed(block))
+    batches = [pa.RecordBatch.from_pydict({"block": cell}) for cell in cells or [packed(None)]]
+    grown = runtime.frame_of_batches(spark, batches, T.StructType().add("block", T.BinaryType()))
+    return Harvest(grown, [report], report.n_results <= cap)
 
 
 def _grow_and_report(batches: tasks.Batches, search: Search[Report], cap: int) -> tasks.Batches:

@@ -17,11 +17,13 @@ from sparkarm.kernels.search import ALL
 from sparkarm.kernels.selection import selected
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
-from sparkarm.mining.counting import find_case_variants, frequent_items, take_stock
-from sparkarm.mining.harvest import Search, harvest
+from sparkarm.mining.apriori import count_buckets, grow_by_level
+from sparkarm.mining.counting import Stock, find_case_variants, frequent_items, take_stock
+from sparkarm.mining.harvest import Harvest, harvest, harvest_on_driver
 from sparkarm.mining.labels import ItemFacts, with_labels
 from sparkarm.mining.packing import PackedBaskets, pack_baskets
-from sparkarm.mining.pfp import ItemsetReport, plan_growth
+from sparkarm.mining.pfp import plan_growth
+from sparkarm.mining.reports import ItemsetReport
 from sparkarm.mining.scope import Scope, find_scope
 from sparkarm.mining.targets import require_matches
 from sparkarm.mining.taxonomy import Taxonomy
@@ -69,7 +71,7 @@ class FrequentItemsets:
 
 def mine_itemsets(baskets: DataFrame, options: MiningOptions, facts: ItemFacts) -> FrequentItemsets:
     taxonomy = facts.taxonomy
-    packed = pack_baskets(baskets, options, taxonomy)
+    packed = pack_baskets(baskets, options, taxonomy, count_buckets(options))
     with runtime.Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")
@@ -82,8 +84,8 @@ def mine_itemsets(baskets: DataFrame, options: MiningOptions, facts: ItemFacts) 
         scope = find_scope(with_labels(vocabulary, facts), options, taxonomy)
         variants = find_case_variants(stock) if facts.keep_case else []
 
-        logger.info("Growing the FP-trees of %s frequent items", f"{len(scope.vocabulary):,}")
-        itemsets = grow_itemsets(packed, scope, options, caches)
+        logger.info("Growing the itemsets of %s frequent items", f"{len(scope.vocabulary):,}")
+        itemsets = grow_itemsets(stock, scope, options, caches)
         if options.simpson or not scope.holds_all_subsets:
             caches.keep(packed.frame)
             itemsets = replace(itemsets, baskets=packed)
@@ -91,29 +93,29 @@ def mine_itemsets(baskets: DataFrame, options: MiningOptions, facts: ItemFacts) 
 
 
 def grow_itemsets(
-    packed: PackedBaskets,
-    scope: Scope,
-    options: MiningOptions,
-    caches: runtime.Caches,
-    keep: bool = True,
+    stock: Stock, scope: Scope, options: MiningOptions, caches: runtime.Caches, keep: bool = True
 ) -> FrequentItemsets:
     """Itemsets that are not kept can be counted, but not listed."""
-    shards, growth = plan_growth(packed, scope, options.num_groups)
-    return gather_itemsets(shards, growth, scope, options, caches, keep)
+    cap = itemset_cap(options)
+    if options.algorithm == "apriori":
+        blocks = map(scope.needed, grow_by_level(stock, scope, options.num_groups))
+        spark = stock.baskets.frame.sparkSession
+        found = harvest_on_driver(spark, ItemsetReport(scope), blocks, cap)
+    else:
+        found = harvest(*plan_growth(stock.baskets, scope, options), cap, caches, keep)
+    return gather_itemsets(found, scope, options)
+
+
+def itemset_cap(options: MiningOptions) -> int:
+    return min(options.max_results, MAX_ITEMSETS)
 
 
 def gather_itemsets(
-    rows: DataFrame,
-    search: Search[ItemsetReport],
-    scope: Scope,
-    options: MiningOptions,
-    caches: runtime.Caches,
-    keep: bool = True,
+    found: Harvest[ItemsetReport], scope: Scope, options: MiningOptions
 ) -> FrequentItemsets:
-    cap = min(options.max_results, MAX_ITEMSETS)
-    grown, reports, is_within_cap = harvest(rows, search, cap, caches, keep)
+    grown, reports, is_within_cap = found
     if not is_within_cap:
-        raise _too_many_itemsets(cap, scope, reports)
+        raise _too_many_itemsets(itemset_cap(options), scope, reports)
     by_suffix, families_by_suffix = _add_up(reports, scope).astype(np.int64)
     return FrequentItemsets(
         scope,

@@ -1,9 +1,10 @@
 """The one reading of the source: baskets become blocks of integer codes, with their counts."""
 
 import uuid
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from pyspark.sql import types as T
 from sparkarm import runtime
 from sparkarm.errors import InputError
 from sparkarm.kernels.baskets import MISSING, BasketSets, as_sets
+from sparkarm.kernels.buckets import add_pairs
 from sparkarm.kernels.ragged import Ints, Longs, Ragged
 from sparkarm.kernels.runs import runs_of
 from sparkarm.mining import tasks
@@ -23,10 +25,11 @@ from sparkarm.mining.parcels import packed
 from sparkarm.mining.segments import key_names
 from sparkarm.mining.source import MAX_BASKETS, Source, select_source
 from sparkarm.mining.taxonomy import Taxonomy
+from sparkarm.mining.totals import Subtotal
+from sparkarm.mining.vocabulary import FINGERPRINT_MODULUS
 from sparkarm.options import BasketOptions
 
 BLOCK_BYTES = 16 << 20
-FINGERPRINT_MODULUS = 1 << 63
 
 _FIGURES = {
     "n_baskets": T.LongType(),
@@ -59,12 +62,15 @@ class PackedBaskets(NamedTuple):
 
     The figures add up: fingerprints to one that depends on the baskets alone, not on their order.
     `n_bytes` is the size of the arrays, and `n_block_bytes` that of the blocks, in this and the
-    earlier rows of the same task.
+    earlier rows of the same task. With `n_buckets`, the last row of a task has in `buckets` how
+    often the pairs of all its baskets fell into each.
     """
 
     frame: DataFrame
     item_type: T.DataType
     by: T.StructType
+    n_buckets: int = 0
+    row: str = "basket"  # what a row of the source is called
 
     @property
     def blocks(self) -> DataFrame:
@@ -80,60 +86,78 @@ class PackedBaskets(NamedTuple):
 
 
 def pack_baskets(
-    baskets: DataFrame, options: BasketOptions, taxonomy: Taxonomy | None = None
+    baskets: DataFrame, options: BasketOptions, taxonomy: Taxonomy | None = None, n_buckets: int = 0
 ) -> PackedBaskets:
     source = select_source(baskets, options)
     if taxonomy and source.item_type == T.BinaryType():
         raise InputError("With a `taxonomy` items become text, but these are binary. Use hex().")
     source = source._replace(item_type=T.StringType()) if taxonomy else source
-    return pack(source, partial(_as_entries, keys=key_names(source.by), taxonomy=taxonomy))
+    coder = partial(_as_entries, keys=key_names(source.by), taxonomy=taxonomy)
+    return pack(source, coder, n_buckets)
 
 
-def pack(source: Source, coder: Coder) -> PackedBaskets:
+def pack(source: Source, coder: Coder, n_buckets: int = 0) -> PackedBaskets:
     item_type = source.item_type
     keys, schema = key_names(source.by), T.StructType().add("block", T.BinaryType())
     for name, field in zip(keys, source.by, strict=True):
         schema.add(name, T.ArrayType(field.dataType))
     schema.add("item", T.ArrayType(item_type)).add("freq", T.ArrayType(T.LongType()))
-    for name, kind in (
-        _FIGURES | dict.fromkeys(["n_bytes", "n_block_bytes"], T.LongType())
-    ).items():
+    sizes = dict.fromkeys(["n_bytes", "n_block_bytes"], T.LongType())
+    for name, kind in (_FIGURES | sizes | {"buckets": T.BinaryType()}).items():
         schema.add(name, kind)
     rows = source.frame
     rows = runtime.in_fewer_tasks(rows) if runtime.has_shuffle(rows) else rows
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
-    frame = tasks.run(rows, _pack, schema, keys, coder, uuid.uuid4())
-    return PackedBaskets(frame, item_type, source.by)
+    frame = tasks.run(rows, _pack, schema, keys, coder, n_buckets, uuid.uuid4())
+    return PackedBaskets(frame, item_type, source.by, n_buckets)
 
 
 def _pack(
-    batches: tasks.Batches, keys: list[str], coder: Coder, _token: uuid.UUID
+    batches: tasks.Batches, keys: list[str], coder: Coder, n_buckets: int, _token: uuid.UUID
 ) -> tasks.Batches:
-    n_bytes = n_block_bytes = 0
+    buckets, totals = np.zeros(n_buckets, np.int32), Counter[str]()
+    last_row: dict[str, Any] = {}
     for run in runs_of(map(_without_null_baskets, batches), lambda rows: rows.nbytes, BLOCK_BYTES):
+        if last_row:
+            yield pa.RecordBatch.from_pydict(last_row)
         rows = pa.Table.from_batches(run)
         given = np.array(rows["weight"]) if "weight" in rows.column_names else None
         weights = np.ones(len(rows), np.int64) if given is None else given
         entries, sets = coder(rows, weights)
-        hashes = hash_array(sets.basket_hashes) * weights.view(np.uint64)
-        fingerprint = int(hashes.sum()) % FINGERPRINT_MODULUS
+        if n_buckets:
+            add_pairs(buckets, sets.baskets, weights, sets.item_hashes)
+
+        figures = _figures(sets, weights, has_marks=bool(keys))
         counted = entries.append_column("freq", pa.array(sets.item_counts))
-        block = packed(Block(sets.baskets, given, entries, fingerprint))
-        n_bytes, n_block_bytes = n_bytes + counted.nbytes, n_block_bytes + block.nbytes
-        sizes = sets.baskets.lengths.astype(np.float64) - bool(keys)
-        columns = {
+        block = packed(Block(sets.baskets, given, entries, figures["fingerprint"]))
+        totals.update(
+            n_bytes=counted.nbytes, n_block_bytes=block.nbytes, fingerprint=figures["fingerprint"]
+        )
+        last_row = {
             "block": block,
             **{name: _as_one_cell(counted[name]) for name in counted.column_names},
-            "n_baskets": [int(min(weights.sum(dtype=np.float64), MAX_BASKETS + 1))],
-            "n_rows": [len(rows)],
-            "n_occurrences": [int(sizes.sum())],
-            "n_pairs": [np.square(sizes).sum()],
-            "n_subsets": [(np.exp2(np.minimum(sizes, 64)) * weights).sum()],
-            "fingerprint": [fingerprint],
-            "n_bytes": [n_bytes],
-            "n_block_bytes": [n_block_bytes],
+            **{name: [figure] for name, figure in figures.items()},
+            **{name: [totals[name]] for name in ("n_bytes", "n_block_bytes")},
+            "buckets": packed(None),
         }
-        yield pa.RecordBatch.from_pydict(columns)
+    if last_row:
+        if n_buckets:
+            last_row["buckets"] = packed(Subtotal(buckets, totals["fingerprint"]))
+            last_row["n_bytes"] = [totals["n_bytes"] + last_row["buckets"].nbytes]
+        yield pa.RecordBatch.from_pydict(last_row)
+
+
+def _figures(sets: BasketSets, weights: Longs, has_marks: bool) -> dict[str, Any]:
+    sizes = sets.baskets.lengths.astype(np.float64) - has_marks
+    hashes = hash_array(sets.basket_hashes) * weights.view(np.uint64)
+    return {
+        "n_baskets": int(min(weights.sum(dtype=np.float64), MAX_BASKETS + 1)),
+        "n_rows": len(weights),
+        "n_occurrences": int(sizes.sum()),
+        "n_pairs": np.square(sizes).sum(),
+        "n_subsets": (np.exp2(np.minimum(sizes, 64)) * weights).sum(),
+        "fingerprint": int(hashes.sum()) % FINGERPRINT_MODULUS,
+    }
 
 
 def _without_null_baskets(rows: pa.RecordBatch) -> pa.RecordBatch:

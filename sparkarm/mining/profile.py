@@ -91,8 +91,7 @@ def _sizes(batches: tasks.Batches) -> tasks.Batches:
 
 def _descend(stock: Stock, highest_count: int, options: ProfileOptions) -> Iterator[Rung]:
     """From the first support that any item reaches, down to where counting has to stop."""
-    packed = stock.baskets
-    spark, deadline = packed.frame.sparkSession, time.monotonic() + options.time_limit
+    spark, deadline = stock.baskets.frame.sparkSession, time.monotonic() + options.time_limit
     supports = {least_count(each, stock.reading.n_baskets): each for each in reversed(_SUPPORTS)}
     for min_count, min_support in reversed(supports.items()):
         if not min(2, highest_count) <= min_count <= highest_count:
@@ -103,7 +102,7 @@ def _descend(stock: Stock, highest_count: int, options: ProfileOptions) -> Itera
             with runtime.cancelled_at(deadline, spark), runtime.Caches() as caches:
                 vocabulary = frequent_items(stock, Threshold.of(mining))
                 scope = find_scope(vocabulary, mining, None)
-                itemsets = grow_itemsets(packed, scope, mining, caches, keep=False)
+                itemsets = grow_itemsets(stock, scope, mining, caches, keep=False)
         except TimeoutError:
             yield Rung(min_support, min_count, stopped_by="not counted within `time_limit`")
             return

@@ -14,14 +14,13 @@ from pyspark.sql import types as T
 from sparkarm import runtime
 from sparkarm.kernels.families import Families
 from sparkarm.kernels.ragged import Ragged
-from sparkarm.kernels.shards import Share
 from sparkarm.measures import N_BASKETS_SQL
 from sparkarm.mining import tasks
-from sparkarm.mining.counting import Stock, Threshold, frequent_items
+from sparkarm.mining.counting import Threshold, vocabulary_of
 from sparkarm.mining.given import ranked
-from sparkarm.mining.itemsets import FrequentItemsets, gather_itemsets
-from sparkarm.mining.packing import PackedBaskets
-from sparkarm.mining.pfp import ItemsetReport
+from sparkarm.mining.harvest import harvest
+from sparkarm.mining.itemsets import FrequentItemsets, gather_itemsets, itemset_cap
+from sparkarm.mining.reports import ItemsetReport
 from sparkarm.mining.scope import Scope, find_scope
 from sparkarm.mining.segments import key_names
 from sparkarm.mining.taxonomy import Taxonomy
@@ -48,8 +47,7 @@ def vocabulary_in(itemsets: DataFrame, n_baskets: int, options: MiningOptions) -
 
     item_type = entries.schema["item"].dataType
     reading = Reading(n_baskets, n_baskets, 0, 0, 0, 0, 0)
-    stock = Stock(PackedBaskets(itemsets, item_type, by), reading, counted)
-    vocabulary = frequent_items(stock, Threshold.of(options))
+    vocabulary = vocabulary_of(counted, reading, item_type, by, Threshold.of(options))
     if not has_labels:
         return vocabulary
     places = pc.index_in(vocabulary.items, counted["item"].combine_chunks())
@@ -64,8 +62,8 @@ def restore_itemsets(
     rows = rows.coalesce(runtime.count_cores(itemsets.sparkSession))
     scope = find_scope(vocabulary, options, taxonomy)
     with runtime.Caches() as caches:
-        restored = gather_itemsets(rows, _Restoring(scope), scope, options, caches)
-        return replace(restored, taxonomy=taxonomy)
+        restored = harvest(rows, _Restoring(scope), itemset_cap(options), caches)
+        return replace(gather_itemsets(restored, scope, options), taxonomy=taxonomy)
 
 
 def _under_own_names(itemsets: DataFrame, by: T.StructType, others: Sequence[str]) -> DataFrame:
@@ -79,9 +77,8 @@ class _Restoring(NamedTuple):
     n_groups: int = 1
 
     def grow(self, batches: tasks.Batches) -> Iterator[tuple[ItemsetReport, Iterator[Families]]]:
-        all_suffixes = Share.of(Ragged.of_singles(np.zeros(len(self.scope.vocabulary), int)), 0)
         blocks = map(self._as_families, tasks.large_tables(batches))
-        yield ItemsetReport(all_suffixes, self.scope), blocks
+        yield ItemsetReport(self.scope), blocks
 
     def _as_families(self, itemsets: pa.Table) -> Families:
         """Each of one member, whose ranks descend."""

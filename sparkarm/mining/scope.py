@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkarm.kernels.families import Families
 from sparkarm.kernels.kinship import Kinship
 from sparkarm.kernels.ragged import Flags
 from sparkarm.kernels.rules import Sides
 from sparkarm.kernels.search import ALL, GENERATORS, KINDS, Limits
+from sparkarm.kernels.selection import count_selected
 from sparkarm.mining.counting import Threshold
 from sparkarm.mining.targets import matching
 from sparkarm.mining.taxonomy import Taxonomy
@@ -26,14 +28,24 @@ class Scope(NamedTuple):
     limits: Limits
     kinship: Kinship | None
     sides: Sides
-    suffixes: Flags
+    leads: Flags
     partners: Flags | None  # see `kernels.selection`; without them every itemset is listed
     has_targets: bool
+
+    @property
+    def suffixes(self) -> Flags:
+        return self.leads & self.vocabulary.is_frequent
 
     @property
     def holds_all_subsets(self) -> bool:
         """Whether the counts that rules need are among those of the mined itemsets."""
         return self.limits.kind in (ALL, GENERATORS) and not self.has_targets
+
+    def needed(self, families: Families) -> Families:
+        """A family without a listed member stays if rules look up its count."""
+        if self.partners is None or self.holds_all_subsets:
+            return families
+        return families.take(np.flatnonzero(count_selected(families, self.partners)))
 
 
 def find_scope(vocabulary: Vocabulary, options: MiningOptions, taxonomy: Taxonomy | None) -> Scope:
@@ -62,7 +74,7 @@ def find_scope(vocabulary: Vocabulary, options: MiningOptions, taxonomy: Taxonom
         _limits(vocabulary, options, kind),
         taxonomy.kinship(vocabulary.items_by_rank) if taxonomy else None,
         Sides(left[ranks], right[ranks]),
-        leads[ranks] & vocabulary.is_frequent,
+        leads[ranks],
         partners[ranks] if options.has_targets or options.top_k else None,
         options.has_targets,
     )

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from sparkarm.errors import InputError
 from sparkarm.kernels.ragged import Ints, Ragged
 from sparkarm.kernels.search import ALL, GENERATORS
 from sparkarm.kernels.shards import Shard, cut_shards
 from sparkarm.mining import tasks
 from sparkarm.mining.groups import Groups, are_cheap_to_copy
-from sparkarm.mining.packing import FINGERPRINT_MODULUS, Block, PackedBaskets
+from sparkarm.mining.packing import Block, PackedBaskets
 from sparkarm.mining.parcels import packed
 from sparkarm.mining.scope import Scope
 from sparkarm.mining.vocabulary import Reading, Vocabulary
@@ -55,11 +54,7 @@ class Ranking(NamedTuple):
                 yield parcel.shard
             else:
                 yield self.shard(parcel).merged() if merges else self.shard(parcel)
-        if fingerprint % FINGERPRINT_MODULUS != self.reading.fingerprint:
-            raise InputError(
-                "The baskets changed between two readings. Mine again, from a source that stays "
-                "the same: write a frame that is random or still growing to a table first."
-            )
+        self.reading.require(fingerprint)
 
 
 def shard_baskets(baskets: PackedBaskets, scope: Scope, groups: Groups) -> DataFrame:

@@ -13,10 +13,11 @@ import pandas as pd
 import pyarrow as pa
 
 from sparkarm import runtime
-from sparkarm.kernels.families import MAX_ITEMSETS
+from sparkarm.kernels.families import MAX_ITEMSETS, Families
 from sparkarm.kernels.ragged import Longs
 from sparkarm.kernels.selection import count_selected
 from sparkarm.mining import tasks
+from sparkarm.mining.apriori import grow_by_level
 from sparkarm.mining.counting import Stock, Threshold
 from sparkarm.mining.pfp import Growth, plan_growth
 from sparkarm.mining.scope import Scope, find_scope
@@ -62,7 +63,11 @@ def _kth_counts(stock: Stock, scope: Scope, options: MiningOptions) -> Longs:
     if len(scope.vocabulary) < 2 or not scope.suffixes.any():
         return counts
     k = min(options.top_k or 1, options.max_results + 1, MAX_ITEMSETS + 1)
-    shards, growth = plan_growth(stock.baskets, scope, options.num_groups)
+    if options.algorithm == "apriori":
+        _, kth = _highest(_tally(grow_by_level(stock, scope, options.num_groups), scope, k), k)
+        counts[kth.index] = kth
+        return counts
+    shards, growth = plan_growth(stock.baskets, scope, options)
     at_least = "sum(double(n)) OVER (PARTITION BY segment ORDER BY freq DESC) AS n"
     found = runtime.collect_arrow(
         tasks.run(shards, _scout, "segment long, freq long, n long", growth, k)
@@ -76,19 +81,24 @@ def _kth_counts(stock: Stock, scope: Scope, options: MiningOptions) -> Longs:
 
 
 def _scout(batches: tasks.Batches, growth: Growth, k: int) -> tasks.Batches:
-    scope = growth.scope
+    blocks = (families for _, blocks in growth.grow(batches) for families in blocks)
+    tally = _tally(blocks, growth.scope, k)
+    yield pa.RecordBatch.from_pydict({name: tally[name].to_numpy() for name in _TALLY})
+
+
+def _tally(blocks: Iterator[Families], scope: Scope, k: int) -> pd.DataFrame:
+    """The highest counts in the blocks. It raises the thresholds of the search that makes them."""
     assert scope.partners is not None
     segment_of, min_counts = scope.vocabulary.segment_of_rank, scope.limits.min_counts
     tally = pd.DataFrame(columns=_TALLY, dtype=np.int64)
-    for _, blocks in growth.grow(batches):
-        for families in blocks:
-            n = np.minimum(count_selected(families, scope.partners), k)
-            new = np.array([segment_of[families.suffixes], families.freq, n], np.int64).T
-            tally, kth = _highest(pd.concat([tally, pd.DataFrame(new, columns=_TALLY)]), k)
-            # Ties with the k-th count would change nothing, and may be countless.
-            above = kth.reindex(segment_of, fill_value=0).to_numpy() + 1
-            np.maximum(min_counts, above, out=min_counts)
-    yield pa.RecordBatch.from_pydict({name: tally[name].to_numpy() for name in _TALLY})
+    for families in blocks:
+        n = np.minimum(count_selected(families, scope.partners), k)
+        new = np.array([segment_of[families.suffixes], families.freq, n], np.int64).T
+        tally, kth = _highest(pd.concat([tally, pd.DataFrame(new, columns=_TALLY)]), k)
+        # Ties with the k-th count would change nothing, and may be countless.
+        above = kth.reindex(segment_of, fill_value=0).to_numpy() + 1
+        np.maximum(min_counts, above, out=min_counts)
+    return tally
 
 
 def _highest(tally: pd.DataFrame, k: int) -> tuple[pd.DataFrame, pd.Series]:

@@ -8,10 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import types as T
 
+from sparkarm.errors import InputError
 from sparkarm.kernels.ragged import Flags, Ints, Longs, Ragged
 from sparkarm.mining.matching import find_rows
 from sparkarm.mining.segments import Segments
 
+FINGERPRINT_MODULUS = 1 << 63
 _TOP_ITEMS = 100
 
 
@@ -25,6 +27,14 @@ class Reading(NamedTuple):
     n_occurrences: int
     size_at_an_item: float  # the mean size of the row in which an item stands
     n_subsets: float  # of all baskets together
+
+    def require(self, fingerprint: int) -> None:
+        """The sum of the fingerprints of all blocks in a later pass has to be the same."""
+        if fingerprint % FINGERPRINT_MODULUS != self.fingerprint:
+            raise InputError(
+                "The baskets changed between two readings. Mine again, from a source that stays "
+                "the same: write a frame that is random or still growing to a table first."
+            )
 
 
 @dataclass(frozen=True)

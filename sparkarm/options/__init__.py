@@ -3,6 +3,7 @@
 from sparkarm.options.declaration import Options, reject_unknown, takes
 from sparkarm.options.jobs import FOR_SAVING, OutputOptions, ProfileOptions, SessionOptions
 from sparkarm.options.mining import (
+    ALGORITHMS,
     FURTHER_MEASURES,
     MEASURES,
     TARGETS,
@@ -25,6 +26,7 @@ from sparkarm.options.reading import (
 from sparkarm.options.uses import PandasOptions, PlotOptions, RecommendOptions, ReportOptions
 
 __all__ = [
+    "ALGORITHMS",
     "FOR_EVENTS",
     "FOR_SAVING",
     "FOR_SEQUENCES",

@@ -27,6 +27,7 @@ from sparkarm.options.reading import ItemsColumn
 DEFAULT_CONFIDENCE = 0.5
 DEFAULT_SEGMENT_COUNT = 5
 
+ALGORITHMS = ("fpgrowth", "eclat", "apriori")
 MEASURES = ("support", "confidence", "lift", "leverage", "conviction")
 FURTHER_MEASURES = (
     *("jaccard", "cosine", "kulczynski", "imbalance", "certainty", "odds_ratio", "phi"),
@@ -156,6 +157,10 @@ class SequenceOptions(_Weighted, _Cap, RuleThresholds, Thresholds):
 
 @dataclass(frozen=True, kw_only=True)
 class _ItemsetOptions(Thresholds):
+    algorithm: str | None = option(
+        one_of(*ALGORITHMS),
+        "fpgrowth (the default), eclat, or apriori, which shuffles no baskets. Results are equal.",
+    )
     top_k: int | None = option(
         COUNT, "Keep this many of the commonest itemsets of two or more items, and ties."
     )

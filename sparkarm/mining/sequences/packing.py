@@ -16,7 +16,8 @@ from sparkarm.options import BasketOptions
 
 def pack_sequences(sequences: DataFrame, column: str, weight: str | None) -> PackedBaskets:
     options = BasketOptions(items_column=column, weight=weight)
-    return pack(select_source(sequences, options, allows_steps=True), _as_tokens)
+    packed = pack(select_source(sequences, options, allows_steps=True), _as_tokens)
+    return packed._replace(row="sequence")
 
 
 def _as_tokens(rows: pa.Table, weights: Longs) -> tuple[pa.Table, BasketSets]:
@@ -36,4 +37,4 @@ def _as_tokens(rows: pa.Table, weights: Longs) -> tuple[pa.Table, BasketSets]:
     places = np.arange(by_step.n_rows) - offsets[:-1].repeat(np.diff(offsets))
     placed = hash_array(steps.basket_hashes + places).view(np.int64)
     sequence_hashes = Ragged(offsets, by_step.values).sum_by_row(placed)
-    return pa.table({"item": items}), BasketSets(tokens, counts, sequence_hashes)
+    return pa.table({"item": items}), BasketSets(tokens, hashes, counts, sequence_hashes)

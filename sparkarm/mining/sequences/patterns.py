@@ -23,8 +23,8 @@ from sparkarm.mining.labels import ItemFacts, with_labels
 from sparkarm.mining.rule_rows import COUNTS, SIDES
 from sparkarm.mining.sequences.packing import pack_sequences
 from sparkarm.mining.sequences.search import (
-    BLOCK_BYTES_AT_HAND,
     MAX_PATTERN_LENGTH,
+    SMALL_BLOCKS_SQL,
     PatternReport,
     grow_at_hand,
     plan_search,
@@ -114,7 +114,7 @@ def mine_patterns(
     with runtime.Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading sequences and counting items")
-        stock = take_stock(packed, options.min_baskets, "sequence", BLOCK_BYTES_AT_HAND)
+        stock = take_stock(packed, options.min_baskets, SMALL_BLOCKS_SQL)
         vocabulary = with_labels(frequent_items(stock, Threshold.of(options)), facts)
         vocabulary = vocabulary.reranked(np.argsort(vocabulary.code_of_rank))
         variants = find_case_variants(stock) if facts.keep_case else []

@@ -32,7 +32,7 @@ from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import SequenceOptions
 
 MAX_PATTERN_LENGTH = 1000
-BLOCK_BYTES_AT_HAND = 1 << 20  # of each partition
+SMALL_BLOCKS_SQL = f"if(n_block_bytes <= {1 << 20}, block, NULL)"
 
 _TOKENS_AT_HAND = 300_000
 _RESULT_BYTES_AT_HAND = 1 << 20
@@ -117,9 +117,10 @@ def grow_at_hand(
     stock: Stock, vocabulary: Vocabulary, options: SequenceOptions
 ) -> tuple[list[Patterns], PatternReport] | None:
     """All patterns, if they and the input are so small that a Spark job would take longer."""
-    if stock.blocks is None or stock.reading.n_occurrences > _TOKENS_AT_HAND or options.num_groups:
+    is_small = stock.reading.n_occurrences <= _TOKENS_AT_HAND and not options.num_groups
+    if not is_small or stock.cells is None or stock.cells.null_count:
         return None
-    report, blocks = plan_search(vocabulary, options, cores=1).grow_group(0, stock.blocks)
+    report, blocks = plan_search(vocabulary, options, cores=1).grow_group(0, stock.cells)
     found: list[Patterns] = []
     for patterns in blocks:
         if found or patterns.n_bytes > _RESULT_BYTES_AT_HAND:

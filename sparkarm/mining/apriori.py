@@ -1,0 +1,99 @@
+"""Apriori by count distribution: candidates go to the baskets, and only their counts come back.
+
+From Agrawal and Shafer, "Parallel Mining of Association Rules".
+"""
+
+import logging
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from sparkarm import runtime
+from sparkarm.kernels.apriori import Apriori
+from sparkarm.kernels.buckets import PairSieve
+from sparkarm.kernels.families import Families
+from sparkarm.kernels.projection import CandidateTree
+from sparkarm.kernels.ragged import Longs, Ragged
+from sparkarm.kernels.search import DENSE_RANKS
+from sparkarm.mining import tasks
+from sparkarm.mining.counting import Stock
+from sparkarm.mining.packing import hashes_of
+from sparkarm.mining.parcels import Shelf, unpacked
+from sparkarm.mining.scope import Scope
+from sparkarm.mining.sharding import Ranking
+from sparkarm.mining.totals import Subtotal, add_up, total_of
+from sparkarm.mining.vocabulary import Vocabulary
+from sparkarm.options import MiningOptions
+
+logger = logging.getLogger(__name__)
+
+_PAIRS_IN_A_BASKET = 200  # with up to so many, the mean bucket stays below the threshold
+_BUCKETS_WITHOUT_SUPPORT = 1 << 21
+_MOST_BUCKETS = 1 << 23
+
+
+def count_buckets(options: MiningOptions) -> int:
+    """How many the first pass hashes pairs into: none unless Apriori is to grow pairs."""
+    if options.algorithm != "apriori":
+        return 0
+    if options.min_support is None:
+        return _BUCKETS_WITHOUT_SUPPORT
+    wanted = min(_PAIRS_IN_A_BASKET / options.min_support, _MOST_BUCKETS)
+    return 1 << math.ceil(math.log2(wanted))
+
+
+def grow_by_level(stock: Stock, scope: Scope, num_groups: int | None) -> Iterator[Families]:
+    """The families, on the driver. Each level takes one pass over the packed baskets."""
+    vocabulary, segments = scope.vocabulary, scope.vocabulary.segments
+    if not len(vocabulary):
+        return iter(())
+    n_tasks = num_groups or runtime.count_cores(stock.baskets.frame.sparkSession)
+    hashes, least = hashes_of(vocabulary.items_by_rank), int(scope.limits.floors.min())
+    search = Apriori(
+        Ragged.of_pairs(vocabulary.segment_of_rank, np.arange(len(vocabulary)), segments.number),
+        vocabulary.counts,
+        scope.leads,
+        scope.limits,
+        scope.kinship,
+        PairSieve.of(_buckets(stock, n_tasks), hashes, least),
+        partial(_count_candidates, stock, vocabulary, n_tasks),
+    )
+    return search.families()
+
+
+def _buckets(stock: Stock, n_tasks: int) -> Longs:
+    baskets, reading = stock.baskets, stock.reading
+    if stock.cells is not None:
+        return total_of(unpacked(stock.cells), baskets.n_buckets, reading)
+    cells = baskets.frame.selectExpr("buckets")
+    return add_up(cells, tasks.blocks_in, baskets.n_buckets, n_tasks, reading)
+
+
+def _count_candidates(
+    stock: Stock, vocabulary: Vocabulary, n_tasks: int, tree: CandidateTree
+) -> Longs:
+    logger.info("Counting %s candidates of %s items", f"{tree.n_candidates:,}", tree.length)
+    shelf = Shelf()
+    shelf.add(tree)
+    count = partial(_count_in_blocks, vocabulary, shelf)
+    return add_up(stock.baskets.blocks, count, tree.n_candidates, n_tasks, stock.reading)
+
+
+def _count_in_blocks(
+    vocabulary: Vocabulary, shelf: Shelf, batches: tasks.Batches
+) -> Iterator[Subtotal]:
+    [tree] = shelf
+    rank_if_used = np.full(len(vocabulary) + 1, -1, np.int32)
+    rank_if_used[tree.ranks_in_use()] = tree.ranks_in_use()
+    ranking = Ranking(
+        vocabulary.reading, lambda entries: rank_if_used[vocabulary.ranks_of(entries)]
+    )
+    merges = np.count_nonzero(rank_if_used >= 0) <= DENSE_RANKS
+    counts, fingerprint = np.zeros(tree.n_candidates, np.int64), 0
+    for block in tasks.blocks_in(batches):
+        baskets = ranking.shard(block)
+        tree.count_in(baskets.merged() if merges else baskets, len(vocabulary), counts)
+        fingerprint += block.fingerprint
+    yield Subtotal(counts, fingerprint)
