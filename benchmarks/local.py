@@ -47,7 +47,8 @@ def count_and_rank(coded: Coded, min_support: float) -> Ranked:
 
 def count_itemsets(ranked: Ranked, shard: Shard, share: Share, kind: str = "all") -> int:
     n_ranks = len(ranked.counts)
-    limits = Limits.uniform(n_ranks, ranked.min_count, n_ranks + 1, KINDS[kind])
+    min_counts = np.full(n_ranks, ranked.min_count)
+    limits = Limits(min_counts, min_counts, n_ranks + 1, KINDS[kind])
     shard = shard if kind == "all" else shard.merged()
     blocks = grow_families(shard, share, ranked.counts, limits)
     return int(sum(census(families).itemsets.sum() for families in blocks))

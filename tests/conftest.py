@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import sparkarm
 from sparkarm.cli.app import app
 from sparkarm.failures import explained
+from sparkarm.options import MiningOptions
 from tests import serverless
 from tests.processes import PROJECT, QUICK_JVM
 from tests.results import baskets_of
@@ -28,6 +29,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--connect", action="store_true", help="test the library as on serverless")
+    parser.addoption("--algorithm", help="mine with this one wherever a test names none")
     parser.addoption("--last-case", action="store_true", help="only the last case of each test")
 
 
@@ -53,7 +55,10 @@ def spark(request, tmp_path_factory):
             "spark.executorEnv.PYTHONPATH": str(PROJECT),
             "spark.python.daemon.module": "tests.warm_daemon",
             "spark.python.unix.domain.socket.enabled": "true",
+            "spark.python.sql.dataFrameDebugging.enabled": "false",
             "spark.sql.ansi.enabled": "true",
+            "spark.sql.artifact.isolation.enabled": "false",
+            "spark.sql.codegen.cache.maxEntries": "2000",
             "spark.sql.shuffle.partitions": "3",
             "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
             "spark.ui.enabled": "false",
@@ -74,6 +79,12 @@ def platform(request, monkeypatch):
         serverless.refuse_configuration(spark, monkeypatch)
         if not request.node.get_closest_marker("cached"):
             serverless.refuse_caching(spark, monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def default_algorithm(request, monkeypatch):
+    if algorithm := request.config.getoption("algorithm"):
+        monkeypatch.setattr(MiningOptions.__dataclass_fields__["algorithm"], "default", algorithm)
 
 
 @pytest.fixture(scope="session")

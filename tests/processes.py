@@ -10,6 +10,7 @@ PROJECT = Path(__file__).parents[1]
 TOOLS = Path(sys.executable).parent
 # A JVM that lives for seconds never earns back the time of its optimising compiler.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+QUICK_JVM += " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 
 
 def run(*command, folder, **variables):

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import sparkarm
+from sparkarm.options import ALGORITHMS
 from tests import narrowing_oracle
 from tests.results import nulls_first, random_baskets, rows
 from tests.test_properties import planned_as_large, untidy
@@ -90,7 +91,12 @@ def test_combinations_equal_brute_force(spark, seed):
     )
 
     with dice.choice([nullcontext, planned_as_large])():
-        model = sparkarm.mine(source, num_groups=dice.choice([None, 2, 3]), **options)
+        num_groups = dice.choice([None, 2, 3])
+        models = [
+            sparkarm.mine(source, algorithm=algorithm, num_groups=num_groups, **options)
+            for algorithm in ALGORITHMS
+        ]
+        model = models[seed % len(models)]
         found = [rows(frame) for frame in (model.segments, model.itemsets, model.rules)]
 
     by_segment = defaultdict(list)
@@ -106,4 +112,6 @@ def test_combinations_equal_brute_force(spark, seed):
         rules += [(*key, *rule) for rule in ruled]
     assert found == [sorted(each, key=nulls_first) for each in (segments, itemsets, rules)], options
     assert (model.n_itemsets, model.n_rules) == (len(itemsets), len(rules))
-    model.unpersist()
+    for each in models:
+        assert each is model or rows(each.itemsets) == found[1], each.options
+        each.unpersist()

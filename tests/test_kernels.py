@@ -67,6 +67,10 @@ def tuples(rows):
     return [tuple(row.tolist()) for row in np.split(rows.values, rows.offsets[1:])[:-1]]
 
 
+def limits_for(n_ranks, min_count, max_length, kind=search.ALL):
+    return search.Limits(*np.full((2, n_ranks), min_count), max_length, kind)
+
+
 def by_level(shard, counts, limits, kinship=None, leads=None):
     """Apriori's blocks of families, with so few buckets that pairs collide."""
     ranks, table = np.arange(len(counts)), np.zeros(32, np.int32)
@@ -99,7 +103,7 @@ def grow(
     ]
     counts = np.bincount(ragged(baskets).values, minlength=owners.n_rows)
     counts[counts < min_count] = 0
-    limits = search.Limits.uniform(owners.n_rows, min_count, max_length, search.KINDS[kind])
+    limits = limits_for(owners.n_rows, min_count, max_length, search.KINDS[kind])
     limits.min_counts[:] += raised_by
     if algorithm == "apriori":
         yield by_level(Shard.join(halves), counts, limits, kinship, owners.lengths > 0)
@@ -218,7 +222,7 @@ def test_weights_of_any_size_are_counted_exactly(baskets, dice):
     shard, share = Shard(ragged(baskets), np.int64(weights)), Share.of(ragged(ONE_GROUP), 0)
     counts = np.int64([expected[rank,] for rank in range(N_RANKS)])
     min_count = dice.choice([1, max(counts) // 3 + 1])
-    limits = search.Limits.uniform(N_RANKS, min_count, N_RANKS)
+    limits = limits_for(N_RANKS, min_count, N_RANKS)
     for blocks in (
         fpgrowth.grow_families(shard, share, counts, limits),
         fpgrowth.grow_families(shard, share, counts, limits, as_eclat=True),
@@ -333,7 +337,7 @@ def test_the_arena_grows_when_the_conditional_trees_outgrow_it(monkeypatch, in_f
 def test_eclat_builds_no_tree_however_many_baskets_there_are():
     held = np.random.default_rng(0).random((9000, N_RANKS)) < 0.8
     baskets = [RANKS[row].tolist() for row in held]
-    counts, limits = held.sum(axis=0), search.Limits.uniform(N_RANKS, 1, N_RANKS)
+    counts, limits = held.sum(axis=0), limits_for(N_RANKS, 1, N_RANKS)
     arguments = Shard.of_baskets(ragged(baskets)), Share.of(ragged(ONE_GROUP), 0), counts, limits
     for as_eclat in (False, True):
         with patch.object(fpgrowth, "_grow", side_effect=fpgrowth._grow) as searched:
@@ -346,7 +350,7 @@ def test_apriori_counts_no_pair_of_a_rare_bucket_and_no_triple_with_a_rare_pair(
     shard = Shard.of_baskets(ragged(2 * [[0, 1], [0, 2], [1, 2], [1, 3], [0, 3], [2, 4], [3, 4]]))
     tree = projection.CandidateTree
     with patch.object(tree, "count_in", autospec=True, side_effect=tree.count_in) as counting:
-        by_level(shard, shard.count_rows_by_rank(5), search.Limits.uniform(5, 2, 5))
+        by_level(shard, shard.count_rows_by_rank(5), limits_for(5, 2, 5))
     assert [call.args[0].n_candidates for call in counting.call_args_list] == [7, 2]  # of 10 and 3
 
 

@@ -122,7 +122,8 @@ def test_nothing_frequent_gives_empty_frames_and_a_hint(spark, frame, baskets, t
 )
 def test_items_keep_their_type_and_ascend(frame, item_type, low, high):
     baskets = frame([[high, low], [high, None]], item_type)
-    model = sparkarm.mine(baskets, min_count=1, min_confidence=1)
+    # Apriori also needs the driver to hash each type as the tasks do.
+    model = sparkarm.mine(baskets, min_count=1, min_confidence=1, algorithm="apriori")
     assert model.itemsets.dtypes[0] == baskets.dtypes[0]
     assert rows(model.itemsets.select("items", "freq")) == [
         ((low,), 1),
@@ -151,7 +152,9 @@ def test_the_sessions_settings_change_nothing(spark, frame, key, value):
     before = spark.conf.get(key)
     spark.conf.set(key, value)
     try:
-        model = sparkarm.mine(frame([[a, b], None, [a], []], item_type), min_count=1, min_lift=1)
+        baskets = frame([[a, b], None, [a], []], item_type)
+        algorithm = "apriori" if "Types" in key or "timeZone" in key else None  # it hashes items
+        model = sparkarm.mine(baskets, min_count=1, min_lift=1, algorithm=algorithm)
         assert rows(model.rules.select("antecedent", "lift")) == [((a,), 1.5), ((b,), 1.5)]
     finally:
         spark.conf.set(key, before)

@@ -32,27 +32,54 @@ def install(package, folder):
     return site / "sparkarm"
 
 
-def test_an_installed_wheel_mines_quietly(repository, tmp_path, file):
-    succeed(*PIP, "wheel", "--no-deps", repository, folder=tmp_path)
-    installed = install(*tmp_path.glob("*.whl"), tmp_path)
-
-    file("sales.csv", SALES)
-    command = "env/bin/sparkarm", "mine", "sales.csv", "--min-count=2", "--output=out"
-    process = succeed(*command, "--report=out.html", folder=tmp_path)
-    assert process.stderr == ""
-    assert json.loads((tmp_path / "out/manifest.json").read_text())["n_rules"] == 2
-    assert "“milk”".encode("unicode_escape") in (tmp_path / "out.html").read_bytes()
-    assert list(installed.glob("kernels/__pycache__/*.nbi"))  # the workers ran this copy
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    """The package, as installed from a wheel."""
+    folder = tmp_path_factory.mktemp("wheel")
+    succeed(*PIP, "wheel", "--no-deps", repository, folder=folder)
+    return install(*folder.glob("*.whl"), folder)
 
 
-def test_a_git_url_installs_every_file(repository, tmp_path):
+# One process for all but the first, since each would spend most of its time on starting Spark.
+OTHER_COMMANDS = """
+from pyspark.sql import SparkSession
+from sparkarm.cli.app import app
+
+spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", False).getOrCreate()
+for command in (
+    "profile sales.csv --max-length=1",
+    "sequences sales.csv --min-count=2 --output=paths",
+    "recommend out sales.csv --output=best.csv",
+    "report out",
+):
+    assert not app(command.split(), standalone_mode=False), command
+"""
+
+
+def test_a_wheel_and_a_git_url_install_the_same_files(repository, wheel, tmp_path):
     def files_in(package):
         found = (path for path in package.rglob("*.*") if "__pycache__" not in path.parts)
-        return {path.relative_to(package) for path in found}
+        return {path.relative_to(package): path.read_bytes() for path in found}
 
-    installed = install(f"git+{repository.as_uri()}", tmp_path)
-    assert files_in(installed) == files_in(PROJECT / "sparkarm")
+    from_git = install(f"git+{repository.as_uri()}", tmp_path)
+    assert files_in(from_git) == files_in(wheel) == files_in(PROJECT / "sparkarm")
     assert "sequences" in succeed("env/bin/sparkarm", "--help", folder=tmp_path).stdout
+
+
+def test_the_installed_package_runs_every_command_and_mines_quietly(wheel):
+    folder = wheel.parents[4]
+    (folder / "sales.csv").write_text(SALES)
+    command = "env/bin/sparkarm", "mine", "sales.csv", "--min-count=2", "--output=out"
+    assert succeed(*command, "--num-groups=1", folder=folder).stderr == ""
+    assert list(wheel.glob("kernels/__pycache__/*.nbi"))  # the workers ran this copy
+
+    python = folder / "env/bin/python"
+    done = succeed(python, "-c", OTHER_COMMANDS, folder=folder, PYSPARK_PYTHON=python)
+    assert "Commonest items" in done.stdout
+    assert json.loads((folder / "out/manifest.json").read_text())["n_rules"] == 2
+    assert json.loads((folder / "paths/manifest.json").read_text())["n_patterns"] == 3
+    assert "milk" in (folder / "best.csv").read_text()
+    assert "“milk”".encode("unicode_escape") in (folder / "report.html").read_bytes()
 
 
 def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):

@@ -8,7 +8,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import sparkarm
-from sparkarm.mining import counting, groups
+from sparkarm.mining import counting, groups, totals
+from sparkarm.options import ALGORITHMS
 from tests import oracle
 from tests.results import dense_and_sparse_baskets, rows
 
@@ -30,17 +31,19 @@ def planned_as_large():
     with (
         patch.object(counting, "EARLY_PARTITIONS", 0),
         patch.multiple(groups, COPIED_ITEMS=0, COPIED_FAMILIES=0),
+        patch.object(totals, "COLLECTED_COUNTS", 0),
     ):
         yield
 
 
 @pytest.mark.filterwarnings("ignore::sparkarm.errors.EmptyResultWarning")
-@pytest.mark.parametrize("item_type", ITEMS)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("plan", [nullcontext, planned_as_large], ids=["small", "large"])
-@settings(max_examples=5, phases=[Phase.generate])  # shrinking would take a Spark job a step
+@settings(max_examples=3, phases=[Phase.generate])  # shrinking would take a Spark job a step
 @given(data=st.data())
-def test_results_equal_brute_force_for_any_groups_and_partitions(frame, plan, item_type, data):
+def test_results_equal_brute_force_for_any_groups_and_partitions(frame, plan, algorithm, data):
     dice = data.draw(st.randoms(use_true_random=True))
+    item_type = dice.choice([*ITEMS])
     baskets = data.draw(dense_and_sparse_baskets(ITEMS[item_type]))
     for_itemsets = {
         **dice.choice(
@@ -57,7 +60,9 @@ def test_results_equal_brute_force_for_any_groups_and_partitions(frame, plan, it
     num_groups = dice.choice([None, 1, 2, 3, 5, 12])
 
     with plan():
-        model = sparkarm.mine(source, num_groups=num_groups, **for_itemsets, **for_rules)
+        model = sparkarm.mine(
+            source, algorithm=algorithm, num_groups=num_groups, **for_itemsets, **for_rules
+        )
 
     n, counts = len(baskets), oracle.itemsets(baskets, **for_itemsets)
     assert model.n_baskets == n

@@ -73,6 +73,24 @@ def test_recommendations_equal_brute_force(spark, frame, data):
     assert recommended(found, "id") == expected
 
 
+@pytest.mark.parametrize("is_loaded", [True, False])
+def test_of_many_rules_only_those_that_can_win_are_indexed(
+    spark, frame, tmp_path, monkeypatch, is_loaded
+):
+    monkeypatch.setattr("sparkarm.models.model._ITEMSETS_WORTH_SIFTING", 0)
+    baskets = random_baskets(random.Random(5), [*"abcdefg"], 60)
+    model = sparkarm.mine(frame(baskets), min_count=2, min_confidence=0.3)
+    rules = rows(model.rules.select("antecedent", "consequent", "confidence"))
+    if is_loaded:
+        model.save(tmp_path / "model")
+        model = sparkarm.load(spark, tmp_path / "model")
+    new = list(map(list, oracle.subsets("abcdefg")))
+    carts = spark.createDataFrame(list(enumerate(new)), "id int, items array<string>")
+    expected = [(at, oracle.recommend(rules, cart, 5)) for at, cart in enumerate(new)]
+    assert recommended(model.recommend(carts), "id") == expected
+    assert len(model.recommender("confidence").offers.score) < len(rules) / 4
+
+
 def test_the_columns_stay_and_ids_of_another_type_match(spark, frame):
     model = sparkarm.mine(frame([[1, 2], [1, 2], [3]], "int"), min_count=2)
     schema = "`a.b` map<string, date>, items array<string>"

@@ -170,6 +170,26 @@ def test_closed_sets_maximal_sets_and_generators(spark, data, name, min_count, f
         model.unpersist()
 
 
+@pytest.mark.classic
+@pytest.mark.parametrize(
+    ("name", "min_count", "min_confidence", "figures"),
+    [
+        ("baskets/groceries.csv", 10, 0.5, FIGURES["groceries.csv"][2:]),
+        ("fimi/retail.dat.gz", 89, 0.5, FIGURES["retail.dat.gz"][2:]),
+        ("fimi/mushroom.dat", 2438, 0.9, FIGURES["mushroom.dat"][2:]),
+    ],
+)
+def test_the_other_algorithms(spark, data, name, min_count, min_confidence, figures):
+    """With --algorithm, all tests of this file use one of them."""
+    baskets = sparkarm.read_baskets(spark, data / name).localCheckpoint()
+    for algorithm in ("eclat", "apriori"):
+        model = sparkarm.mine(
+            baskets, algorithm=algorithm, min_count=min_count, min_confidence=min_confidence
+        )
+        assert sums(model.itemsets, model.rules) == figures
+        model.unpersist()
+
+
 def test_the_rules_of_groceries_and_all_measures_of_one(spark, data):
     expected = {
         **{"support": 0.001220132181, "confidence": 0.6315789474, "lift": 18.99565427},

@@ -10,6 +10,7 @@ import pytest
 from chispa import assert_df_equality
 
 import sparkarm
+from sparkarm.io.storage import Location
 from tests import oracle
 from tests.results import rows
 
@@ -132,3 +133,14 @@ def test_a_notebook_shows_a_summary_in_which_names_stay_text(frame):
     assert "<b>2</b> rules" in model._repr_html_()
     assert "{&lt;b&gt;}" in model._repr_html_()
     assert "More than 1 rules" in model.with_rules(max_results=1)._repr_html_()
+
+
+@pytest.mark.classic
+def test_a_name_of_both_a_folder_and_tables_is_refused(spark, model, monkeypatch, tmp_path):
+    model.save(tmp_path / "twice")
+    model.save("twice", output_format="table")
+    beside = Location.of
+    monkeypatch.setattr(Location, "of", lambda spark, path: beside(spark, f"{tmp_path}/{path}"))
+    with pytest.raises(sparkarm.InputError, match=r"Write \./twice for the folder"):
+        sparkarm.load(spark, "twice")
+    assert sparkarm.load(spark, "default.twice").n_rules == model.n_rules

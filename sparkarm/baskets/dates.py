@@ -65,7 +65,7 @@ def date_or_null(
     date = _date_pattern(table, at, other, day_first)
     on_12_hours = parsers.by_pattern(plain, f"{date} h:mm[:ss] a")
     on_24 = parsers.by_pattern(plain, f"{date}[ H:mm[:ss[ SSSSSS]]]")
-    return f"coalesce({iso}, if(lower(right({text}, 1)) = 'm', {on_12_hours}, {on_24}))"
+    return f"coalesce({iso}, if(right({text}, 1) IN ('m', 'M'), {on_12_hours}, {on_24}))"
 
 
 def _spelling(value: str) -> re.Pattern[str] | None:

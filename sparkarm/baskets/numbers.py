@@ -80,7 +80,9 @@ def number_or_null(text: str, mark: str | None, kind: str = "double") -> str:
 
 
 def is_missing(text: str) -> str:
-    return f"({text} IS NULL OR lower(trim({text})) IN ({', '.join(map(literal, MISSING))}))"
+    # Spark's first lower() takes seconds.
+    words = "|".join(map(re.escape, MISSING))
+    return f"({text} IS NULL OR trim({text}) RLIKE {literal(f'(?i)^(?:{words})$')})"
 
 
 def as_number(text: str, mark: str | None, column: str, kind: str = "double") -> str:

@@ -31,11 +31,9 @@ class Input(NamedTuple):
 def running_spark(
     options: SessionOptions, wanted: OutputOptions | None = None, read: ReadOptions | None = None
 ) -> Iterator[SparkSession]:
-    reads_table = read is not None and read.format == "table"
-    writes_tables = wanted is not None and wanted.output_format == "table"
     with display.showing_stages():
         logger.info("Starting Spark")
-        with spark_session(options, reads_table, writes_tables) as spark, explained():
+        with spark_session(options, wanted, read) as spark, explained():
             yield spark
 
 

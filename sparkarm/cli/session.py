@@ -9,20 +9,27 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from threading import Thread
 from typing import IO
 
 from pyspark.sql import SparkSession
 
 from sparkarm.errors import OutputError, SparkArmError
 from sparkarm.failures import root_cause
-from sparkarm.options import SessionOptions
+from sparkarm.mining import tasks
+from sparkarm.options import OutputOptions, ReadOptions, SessionOptions
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+# Java would spend a short job on optimising Spark's planner. Loops over rows still get that hot.
+_OPTIMISE_LATER = (
+    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000 "
+    "-XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=400000"
+)
 
 
 @contextmanager
 def spark_session(
-    options: SessionOptions, reads_table: bool, writes_tables: bool
+    options: SessionOptions, wanted: OutputOptions | None, read: ReadOptions | None
 ) -> Iterator[SparkSession]:
     """The session that the host has or spark-submit set up, as it is. Failing that, a new one."""
     if not options.verbose:
@@ -31,6 +38,8 @@ def spark_session(
         yield hosted
         return
     was_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    reads_table = read is not None and read.format == "table"
+    writes_tables = wanted is not None and wanted.output_format == "table"
     # Spark's own catalog forgets its tables when it stops. Hive's keeps them in ./metastore_db.
     needs_hive = reads_table or writes_tables or Path("metastore_db").is_dir()
     spark = SparkSession.builder.getOrCreate() if was_submitted else _start(options, needs_hive)
@@ -39,6 +48,8 @@ def spark_session(
     try:
         if was_submitted and writes_tables:
             _require_lasting_catalog(spark)
+        if read and not was_submitted and _is_local(options.master):
+            Thread(target=tasks.start_workers, args=[spark], daemon=True).start()
         yield spark
     finally:
         with suppress(Exception):  # a JVM that has died must not hide why
@@ -80,6 +91,7 @@ def _start(options: SessionOptions, needs_hive: bool) -> SparkSession:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder = builder.config("spark.ui.enabled", False)
+        builder = builder.config("spark.driver.defaultJavaOptions", _OPTIMISE_LATER)
         builder = builder.config("spark.sql.shuffle.partitions", 8 * (os.cpu_count() or 1))
         # Linux's loopback TCP can stall for good while large batches go both ways.
         builder = builder.config("spark.python.unix.domain.socket.enabled", sys.platform == "linux")

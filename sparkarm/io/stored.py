@@ -80,8 +80,20 @@ def _find_manifest(spark: SparkSession, path: str) -> Manifest:
 
 
 def _manifest_bytes(spark: SparkSession, path: str) -> bytes | None:
-    if is_table(spark, f"{path}_manifest"):
-        return (Tables.of(spark, path) / MANIFEST).read_bytes()
+    if not is_table(spark, f"{path}_manifest"):
+        return _file_bytes(spark, path)
+    in_folder = None
+    with suppress(InputError):  # a platform may refuse relative paths altogether
+        in_folder = _file_bytes(spark, path)
+    if in_folder is not None:
+        raise InputError(
+            f"Both a folder and tables named {path} hold a result. Write ./{path} for the folder, "
+            "or name the tables with their schema."
+        )
+    return (Tables.of(spark, path) / MANIFEST).read_bytes()
+
+
+def _file_bytes(spark: SparkSession, path: str) -> bytes | None:
     if not runtime.is_connect(spark):
         file = Location.of(spark, path) / MANIFEST
         return file.read_bytes() if file.exists() else None

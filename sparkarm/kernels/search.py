@@ -50,10 +50,6 @@ class Limits(NamedTuple):
         """By suffix: the least count of an itemset that bears on the result."""
         return self.frequent_counts if self.kind == MAXIMAL else self.min_counts
 
-    @staticmethod
-    def uniform(n_ranks: int, min_count: int, max_length: int, kind: int = ALL) -> "Limits":
-        return Limits(np.full(n_ranks, min_count), np.full(n_ranks, min_count), max_length, kind)
-
 
 class Search(NamedTuple):
     """Level `d` holds the last items of itemsets of length `d`. Level 0 has the empty itemset."""

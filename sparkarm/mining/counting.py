@@ -25,7 +25,6 @@ MAX_FREQUENT_ITEMS = 5_000_000
 EARLY_PARTITIONS = 16
 _EARLY_BYTES = 24 << 20
 _COUNTS_PER_TASK = 250_000
-_CASE_EXAMPLES = 5
 
 
 class Threshold(NamedTuple):
@@ -184,18 +183,3 @@ def _collect_frequent(stock: Stock, threshold: Threshold) -> pa.Table:
             "`min_support` or `min_count`, or leave out columns such as ids."
         )
     return runtime.collect_arrow(frequent)
-
-
-def find_case_variants(stock: Stock) -> list[list[str]]:
-    """The commonest few groups of items that differ only in letter case, frequent or not."""
-    if stock.baskets.item_type != T.StringType():
-        return []
-    groups = (
-        item_counts(stock.baskets.pooled(), stock.reading)
-        .groupBy(F.lower("item"))
-        .agg(F.expr("sort_array(collect_list(item)) AS items"), F.expr("sum(freq) AS freq"))
-        .where("size(items) > 1")
-        .orderBy(F.desc("freq"), "items")
-    )
-    first = groups.selectExpr(f"slice(items, 1, {_CASE_EXAMPLES})").take(_CASE_EXAMPLES)
-    return [items for [items] in first]

@@ -18,7 +18,7 @@ from sparkarm.kernels.selection import selected
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
 from sparkarm.mining.apriori import count_buckets, grow_by_level
-from sparkarm.mining.counting import Stock, find_case_variants, frequent_items, take_stock
+from sparkarm.mining.counting import Stock, frequent_items, take_stock
 from sparkarm.mining.harvest import Harvest, harvest, harvest_on_driver
 from sparkarm.mining.labels import ItemFacts, with_labels
 from sparkarm.mining.packing import PackedBaskets, pack_baskets
@@ -28,6 +28,7 @@ from sparkarm.mining.scope import Scope, find_scope
 from sparkarm.mining.targets import require_matches
 from sparkarm.mining.taxonomy import Taxonomy
 from sparkarm.mining.top import falling_thresholds, top_vocabulary
+from sparkarm.mining.variants import find_case_variants
 from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import MiningOptions
 

@@ -16,7 +16,6 @@ from sparkarm.mining import tasks
 from sparkarm.mining.counting import (
     Stock,
     Threshold,
-    find_case_variants,
     frequent_items,
     item_counts,
     least_count,
@@ -26,6 +25,7 @@ from sparkarm.mining.itemsets import grow_itemsets
 from sparkarm.mining.labels import labels_of
 from sparkarm.mining.packing import PackedBaskets, pack_baskets
 from sparkarm.mining.scope import find_scope
+from sparkarm.mining.variants import find_case_variants
 from sparkarm.options import BasketOptions, MiningOptions, ProfileOptions
 
 logger = logging.getLogger(__name__)

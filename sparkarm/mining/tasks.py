@@ -4,16 +4,17 @@ import functools
 import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, StructType
 
-from sparkarm.kernels.ragged import Ints, Longs
+from sparkarm.kernels.ragged import Ints, Longs, Ragged
 from sparkarm.kernels.runs import runs_of
 from sparkarm.mining.parcels import packed, unpacked
 
@@ -66,6 +67,17 @@ def _exempt_libraries_from_collection() -> None:
     # takes longer than a small task itself.
     gc.collect()
     gc.freeze()
+
+
+def start_workers(spark: SparkSession) -> None:
+    """Have two workers load Numba, which takes seconds, while the driver does something else."""
+    with suppress(Exception):  # the first real job fails in the same way, and says why
+        run(spark.range(0, 2, 1, 2), _call_a_kernel, "id long").collect()
+
+
+def _call_a_kernel(batches: Batches) -> Batches:
+    Ragged.buffer(0, 0).recoded(np.zeros(0, np.int32))
+    return batches
 
 
 def blocks_in(batches: Batches) -> Iterator[Any]:

@@ -35,6 +35,8 @@ from sparkarm.options import (
     takes,
 )
 
+_ITEMSETS_WORTH_SIFTING = 100_000
+
 
 class Model(ABC):
     """The frequent itemsets and rules of a set of baskets, from `mine` or `load`."""
@@ -165,7 +167,9 @@ class Model(ABC):
             require_batch_frame(rules, "recommend")
             return Recommender.of(self._given(rules), metric, self._taxonomy)
         if metric not in self._recommenders:
-            self._recommenders[metric] = Recommender.of(self._given(None), metric, self._taxonomy)
+            self._recommenders[metric] = Recommender.of(
+                self._deciding(metric), metric, self._taxonomy
+            )
         return self._recommenders[metric]
 
     @takes(OutputOptions, FOR_SAVING)
@@ -227,6 +231,14 @@ class Model(ABC):
         frame = self._plain_rules if rules is None else rules
         number = self.n_rules if rules is None else count_given(rules, vocabulary)
         return GivenRules(frame, number, vocabulary, measures, self.options.num_groups)
+
+    def _deciding(self, metric: str) -> GivenRules:
+        """Of many rules, only those that can be the most confident offer of an item."""
+        model, options = self, self.options
+        is_large = self.n_itemsets > _ITEMSETS_WORTH_SIFTING
+        if metric == "confidence" and is_large and options.lists_all_simpler_rules:
+            model = self._with_options(replace(options, max_consequent=1, non_redundant=True))
+        return model._given(None)
 
     def _manifest(self) -> Manifest:
         counts = Counts(self.n_baskets, self.min_count, self.n_itemsets, self.n_rules)

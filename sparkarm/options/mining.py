@@ -224,3 +224,9 @@ class MiningOptions(BasketOptions, RuleOptions, _ItemsetOptions):
     @property
     def has_targets(self) -> bool:
         return any(getattr(self, name) for name in TARGETS)
+
+    @property
+    def lists_all_simpler_rules(self) -> bool:
+        """Whether a rule with fewer items is listed too, if it is at least as confident."""
+        others = self.top_k, self.simpson, self.min_lift, self.alpha, self.across
+        return self.kind not in ("closed", "maximal") and not (self.has_targets or any(others))

@@ -17,7 +17,7 @@ from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.steps import Steps, without_last_steps
 from sparkarm.measures import support_sql, with_measures
 from sparkarm.mining import tasks
-from sparkarm.mining.counting import Threshold, find_case_variants, frequent_items, take_stock
+from sparkarm.mining.counting import Threshold, frequent_items, take_stock
 from sparkarm.mining.harvest import harvest
 from sparkarm.mining.labels import ItemFacts, with_labels
 from sparkarm.mining.rule_rows import COUNTS, SIDES
@@ -31,6 +31,7 @@ from sparkarm.mining.sequences.search import (
     shard_sequences,
 )
 from sparkarm.mining.source import has_steps
+from sparkarm.mining.variants import find_case_variants
 from sparkarm.mining.vocabulary import Vocabulary
 from sparkarm.options import RuleThresholds, SequenceOptions
 
