@@ -11,6 +11,7 @@ TOOLS = Path(sys.executable).parent
 # A JVM that lives for seconds never earns back the time of its optimising compiler.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 QUICK_JVM += " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+QUICK_JVM += " -XX:ReservedCodeCacheSize=256m -Xmn400m"
 
 
 def run(*command, folder, **variables):
