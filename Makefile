@@ -13,6 +13,7 @@ JAVA = $$(test -d .venv/java && echo env -u JAVA_HOME)
 .PHONY: demo test test-classic test-connect test-cluster test-processes test-oldest lint setup lock
 .PHONY: benchmark benchmark-kernel benchmark-balance benchmark-scale benchmark-reading
 .PHONY: benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-logs benchmark-uses
+.PHONY: benchmark-algorithms benchmark-interfaces test-algorithms
 
 demo: setup
 	.venv/bin/python examples/make_sample.py out/sample.csv
@@ -29,6 +30,10 @@ test-cluster test-processes: test-%: setup
 test-connect: setup
 	$(JAVA) .venv/bin/pytest --connect $(CASES)
 
+test-algorithms: setup
+	for algorithm in eclat apriori; do $(JAVA) .venv/bin/pytest --algorithm $$algorithm \
+		tests/test_reference.py tests/test_narrowing.py tests/test_segments.py || exit; done
+
 # As a prerequisite, the installation would let shorter jobs go first.
 test-oldest: setup
 	@$(MAKE) --no-print-directory .venv/oldest/installed
@@ -44,15 +49,15 @@ lint: setup
 benchmark: setup
 	$(JAVA) .venv/bin/python -m benchmarks "$(DATA)" $(ARGS)
 
-benchmark-kernel: setup
+benchmark-kernel benchmark-algorithms: benchmark-%: setup
 	.venv/bin/python -m pip install --quiet --constraint requirements-dev.txt --editable ".[peers]"
-	.venv/bin/python -m benchmarks.kernel "$(DATA)" $(ARGS)
+	$(JAVA) .venv/bin/python -m benchmarks.$* "$(DATA)" $(ARGS)
 
 benchmark-balance benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-uses: \
 		benchmark-%: setup
 	$(JAVA) .venv/bin/python -m benchmarks.$* "$(DATA)" $(ARGS)
 
-benchmark-scale benchmark-reading benchmark-logs: benchmark-%: setup
+benchmark-scale benchmark-reading benchmark-logs benchmark-interfaces: benchmark-%: setup
 	$(JAVA) .venv/bin/python -m benchmarks.$* $(ARGS)
 
 setup: .venv/installed

@@ -19,7 +19,7 @@ def test_no_basket_is_shuffled_and_the_counts_do_not_grow_with_the_baskets(spark
         draws = (f"pmod(xxhash64(id, {at}), 40)" for at in range(4))
         baskets = spark.range(0, n_baskets, 1, 4).selectExpr(f"array({', '.join(draws)}) AS items")
         before = total()
-        assert mine(baskets, min_support=0.002, max_length=2).itemsets.count() == 40 + 780
+        assert mine(baskets, min_support=0.002, max_length=2, num_groups=2).n_itemsets == 40 + 780
         return total() - before
 
     def total():
@@ -27,7 +27,7 @@ def test_no_basket_is_shuffled_and_the_counts_do_not_grow_with_the_baskets(spark
         context.listenerBus().waitUntilEmpty()
         return context.statusStore().executorSummary("driver").totalShuffleWrite()
 
-    assert shuffled_bytes(100_000) < 1000  # of the last count()
+    assert shuffled_bytes(100_000) == 0
     monkeypatch.setattr(totals, "COLLECTED_COUNTS", 0)
     assert 1000 < shuffled_bytes(400_000) < 1.1 * shuffled_bytes(100_000)
 

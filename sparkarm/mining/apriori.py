@@ -6,9 +6,10 @@ From Agrawal and Shafer, "Parallel Mining of Association Rules".
 import logging
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
+import pyarrow as pa
 
 from sparkarm import runtime
 from sparkarm.kernels.apriori import Apriori
@@ -20,7 +21,7 @@ from sparkarm.kernels.search import DENSE_RANKS
 from sparkarm.mining import tasks
 from sparkarm.mining.counting import Stock
 from sparkarm.mining.packing import hashes_of
-from sparkarm.mining.parcels import Shelf, unpacked
+from sparkarm.mining.parcels import Shelf, packed, unpacked
 from sparkarm.mining.scope import Scope
 from sparkarm.mining.sharding import Ranking
 from sparkarm.mining.totals import Subtotal, add_up, total_of
@@ -29,6 +30,7 @@ from sparkarm.options import MiningOptions
 
 logger = logging.getLogger(__name__)
 
+ITEMS_AT_HAND = 2_000_000  # the driver counts in these for less than a Spark job costs
 _PAIRS_IN_A_BASKET = 200  # with up to so many, the mean bucket stays below the threshold
 _BUCKETS_WITHOUT_SUPPORT = 1 << 21
 _MOST_BUCKETS = 1 << 23
@@ -49,7 +51,7 @@ def grow_by_level(stock: Stock, scope: Scope, num_groups: int | None) -> Iterato
     vocabulary, segments = scope.vocabulary, scope.vocabulary.segments
     if not len(vocabulary):
         return iter(())
-    n_tasks = num_groups or runtime.count_cores(stock.baskets.frame.sparkSession)
+    passes = _Passes(stock, vocabulary, num_groups)
     hashes, least = hashes_of(vocabulary.items_by_rank), int(scope.limits.floors.min())
     search = Apriori(
         Ragged.of_pairs(vocabulary.segment_of_rank, np.arange(len(vocabulary)), segments.number),
@@ -57,28 +59,37 @@ def grow_by_level(stock: Stock, scope: Scope, num_groups: int | None) -> Iterato
         scope.leads,
         scope.limits,
         scope.kinship,
-        PairSieve.of(_buckets(stock, n_tasks), hashes, least),
-        partial(_count_candidates, stock, vocabulary, n_tasks),
+        PairSieve.of(passes.buckets(), hashes, least),
+        passes.count,
     )
     return search.families()
 
 
-def _buckets(stock: Stock, n_tasks: int) -> Longs:
-    baskets, reading = stock.baskets, stock.reading
-    if stock.cells is not None:
-        return total_of(unpacked(stock.cells), baskets.n_buckets, reading)
-    cells = baskets.frame.selectExpr("buckets")
-    return add_up(cells, tasks.blocks_in, baskets.n_buckets, n_tasks, reading)
+class _Passes:
+    def __init__(self, stock: Stock, vocabulary: Vocabulary, num_groups: int | None) -> None:
+        self._stock, self._vocabulary, reading = stock, vocabulary, stock.reading
+        self._n_tasks = num_groups or runtime.count_cores(stock.baskets.frame.sparkSession)
+        is_small = reading.n_rows + reading.n_occurrences <= ITEMS_AT_HAND
+        self._is_at_hand = is_small and stock.counts is not None and not num_groups
 
+    def buckets(self) -> Longs:
+        baskets, reading = self._stock.baskets, self._stock.reading
+        if self._stock.cells is not None:
+            return total_of(unpacked(self._stock.cells), baskets.n_buckets, reading)
+        cells = baskets.frame.selectExpr("buckets")
+        return add_up(cells, tasks.blocks_in, baskets.n_buckets, self._n_tasks, reading)
 
-def _count_candidates(
-    stock: Stock, vocabulary: Vocabulary, n_tasks: int, tree: CandidateTree
-) -> Longs:
-    logger.info("Counting %s candidates of %s items", f"{tree.n_candidates:,}", tree.length)
-    shelf = Shelf()
-    shelf.add(tree)
-    count = partial(_count_in_blocks, vocabulary, shelf)
-    return add_up(stock.baskets.blocks, count, tree.n_candidates, n_tasks, stock.reading)
+    def count(self, tree: CandidateTree) -> Longs:
+        logger.info("Counting %s candidates of %s items", f"{tree.n_candidates:,}", tree.length)
+        count = partial(_count_in_blocks, self._vocabulary, Shelf(packed(tree)))
+        baskets, reading = self._stock.baskets, self._stock.reading
+        if self._is_at_hand:
+            return total_of(count(iter(self._blocks)), tree.n_candidates, reading)
+        return add_up(baskets.blocks, count, tree.n_candidates, self._n_tasks, reading)
+
+    @cached_property
+    def _blocks(self) -> list[pa.RecordBatch]:
+        return list(runtime.collect_arrow(self._stock.baskets.blocks).to_batches())
 
 
 def _count_in_blocks(
