@@ -32,7 +32,7 @@ test-connect: setup
 
 test-algorithms: setup
 	for algorithm in eclat apriori; do $(JAVA) .venv/bin/pytest --algorithm $$algorithm \
-		tests/test_reference.py tests/test_narrowing.py tests/test_segments.py || exit; done
+		tests/test_reference.py tests/test_segments.py tests/test_taxonomy.py || exit; done
 
 # As a prerequisite, the installation would let shorter jobs go first.
 test-oldest: setup

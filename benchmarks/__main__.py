@@ -9,6 +9,7 @@ from pyspark.sql import SparkSession
 from benchmarks import process, warm
 from benchmarks.comparison import Measurement, agree, start_spark
 from benchmarks.floor import measure_floor
+from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import Workload, chosen_workloads, parser_for
 
 _KINDS = ["sparse", "dense", "rules", "large", "process", "held-out"]
@@ -18,10 +19,8 @@ def main() -> None:
     arguments = parser_for("benchmarks", __doc__, _KINDS).parse_args()
     spark = start_spark()
     warm.warm_up(spark)
-    print(
-        "| kind | data | support | confidence | rows | MLlib | sparkarm | ratio | floor | of it |"
-    )
-    print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+    figures = "support", "confidence", "rows", "MLlib", "sparkarm", "ratio", "floor", "of it"
+    print_header("kind", "data", *figures, n_texts=2)
     sparse_ratios, notes = [], ["All results agree."]
     for workload, path in chosen_workloads(arguments):
         if workload.kind == "process":
@@ -34,7 +33,7 @@ def main() -> None:
             ours, floor, theirs = measure_warm(spark, path, workload, arguments.repeats)
         if not agree(ours, theirs):
             sys.exit(f"The results differ on {workload}: {ours.digests} and {theirs.digests}")
-        print_row(workload, ours, theirs, floor)
+        print_comparison(workload, ours, theirs, floor)
         if workload.kind == "sparse":
             sparse_ratios.append(theirs.seconds / ours.seconds)
     if sparse_ratios:
@@ -51,21 +50,20 @@ def measure_warm(
     return ours, floor, warm.measure(warm.with_mllib, baskets, workload, repeats)
 
 
-def print_row(
+def print_comparison(
     workload: Workload, ours: Measurement, theirs: Measurement, floor: float | None
 ) -> None:
-    cells = [
+    print_row(
         workload.kind,
         workload.data,
         workload.min_support,
         workload.min_confidence or "",
-        f"{ours.digests[-1].n_rows:,}",
+        ours.digests[-1].n_rows,
         f"{theirs.seconds:.2f} s",
         f"{ours.seconds:.2f} s",
         f"{theirs.seconds / ours.seconds:.1f}x",
         *((f"{floor:.2f} s", f"{ours.seconds / floor:.2f}") if floor else ("", "")),
-    ]
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    )
 
 
 if __name__ == "__main__":

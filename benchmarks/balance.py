@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyspark.sql.types import IntegerType, StructType
 
 from benchmarks.local import Ranked, count_and_rank, count_itemsets, read_coded
+from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import chosen_workloads, parser_for
 from sparkarm.kernels.shards import Shard, Share, cut_shards
 from sparkarm.mining.groups import plan_mining_groups
@@ -25,20 +26,19 @@ def main() -> None:
     parser = parser_for(__spec__.name, __doc__, ["large", "balance"])
     parser.add_argument("--groups", type=int, nargs="+", default=[16, 64, 256])
     arguments = parser.parse_args()
-    print(
-        "| data | groups | cutting | shuffled | mean group | slowest group | ratio | of itemsets |"
-    )
-    print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+    figures = "cutting", "shuffled", "mean group", "slowest group", "ratio", "of itemsets"
+    print_header("data", "groups", *figures)
     for workload, path in chosen_workloads(arguments):
         ranked = count_and_rank(read_coded(path), workload.min_support)
         for n_groups in arguments.groups:
             cutting, n_bytes, times, counts = _measure(ranked, n_groups, arguments.repeats)
-            print(
-                f"| {workload.data} at {workload.min_support} | {n_groups} | {cutting:.2f} s "
-                f"| {n_bytes / 1e6:,.0f} MB | {1000 * mean(times):.1f} ms "
-                f"| {1000 * max(times):.1f} ms | {max(times) / mean(times):.2f} "
-                f"| {max(counts) / mean(counts):.2f} |",
-                flush=True,
+            print_row(
+                f"{workload.data} at {workload.min_support}",
+                n_groups,
+                f"{cutting:.2f} s",
+                f"{n_bytes / 1e6:,.0f} MB",
+                *(f"{1000 * figure(times):.1f} ms" for figure in (mean, max)),
+                *(f"{max(each) / mean(each):.2f}" for each in (times, counts)),
             )
 
 

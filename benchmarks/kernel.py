@@ -19,6 +19,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 from benchmarks.local import Coded, count_and_rank, count_itemsets, read_coded
+from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import ITEMSET_KINDS, chosen_workloads, parser_for
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.kernels.shards import Shard, Share
@@ -35,8 +36,7 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     arguments = parser.parse_args()
     os.environ["RAYON_NUM_THREADS"] = "1"
-    columns = ["data", "min_support", "itemsets", "pyfim", "sparkarm", "ratio", *arguments.peers]
-    print("|", " | ".join(columns), "|\n| --- |" + " ---: |" * (len(columns) - 1))
+    print_header("data", "min_support", "itemsets", "pyfim", "sparkarm", "ratio", *arguments.peers)
     ratios = defaultdict(list)
     for workload, path in chosen_workloads(arguments):
         coded, support = read_coded(path), workload.min_support
@@ -52,7 +52,7 @@ def main() -> None:
             f"{theirs / ours:.1f}x",
             *(_time_peer(p, coded, support) if kind == "all" else "" for p in arguments.peers),
         ]
-        print("|", " | ".join(cells), "|", flush=True)
+        print_row(*cells)
     for kind, each in ratios.items():
         print(f"\nGeometric mean ({kind}): {geometric_mean(each):.2f}x")
 

@@ -14,6 +14,7 @@ from pyspark.sql import SparkSession
 import sparkarm
 from benchmarks.access_log import generate
 from benchmarks.cluster import ROLES, peak_memory, start_cluster
+from benchmarks.tables import print_header, print_row
 from sparkarm.cli.app import app
 
 _PAGES = "path NOT LIKE '%.png'"
@@ -54,8 +55,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         logs = {n: generate(n, Path(scratch, str(n))) for n in {_WARM_UP_LINES, *arguments.lines}}
         spark = start_cluster(Path(scratch))
-        print("| job | lines | rules | time | growth | worker | executor |")
-        print("| --- | ---: | ---: | ---: | ---: | ---: | ---: |")
+        print_header("job", "lines", "rules", "time", "growth", *ROLES)
         for name in arguments.jobs:
             JOBS[name](spark, logs[_WARM_UP_LINES], f"{scratch}/{name}")
             times: list[float] = []
@@ -69,7 +69,7 @@ def main() -> None:
                 cells = [name, *(f"{count:,}" for count in counts), f"{times[-1]:.1f} s"]
                 cells.append(f"{times[-1] / times[0]:.1f}x" * (len(times) > 1))
                 cells += (f"{peaks[role] >> 20:,} MB" for role in ROLES)
-                print("|", " | ".join(cells), "|", flush=True)
+                print_row(*cells)
         spark.stop()
 
 

@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 import sparkarm
 from benchmarks import warm
 from benchmarks.comparison import median_time, start_spark, use_every_column
+from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import Workload, parser_for, prepare
 
 Job = Callable[[], DataFrame]
@@ -48,22 +49,15 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         baskets_of = partial(_baskets, spark, arguments.data, Path(folder))
         if "contests" in arguments.kinds:
-            print("| job | rows | time | beside | rows | time | ratio |")
-            print("| --- | ---: | ---: | --- | ---: | ---: | ---: |")
+            print_header("job", "rows", "time", "beside", "rows", "time", "ratio")
             for contest in _contests(baskets_of, _journey(spark, arguments.data, Path(folder))):
                 (ours, cells), (theirs, others) = timed(contest.job), timed(contest.other)
-                names = contest.name, cells, contest.other_name, others, f"{ours / theirs:.3g}"
-                print("|", " | ".join(names), "|", flush=True)
+                print_row(contest.name, cells, contest.other_name, others, f"{ours / theirs:.3g}")
         if "options" in arguments.kinds:
-            print("\n| option | rules | retail | rules | 2 million |\n| --- |" + " ---: |" * 4)
+            print_header("option", "rules", "retail", "rules", "2 million")
             sizes = [_jobs(baskets_of(name)) for name in ("retail", "retail, 2 million")]
             for name in sizes[0]:
-                print(
-                    f"| {name} |",
-                    " | ".join(timed(jobs[name])[1] for jobs in sizes),
-                    "|",
-                    flush=True,
-                )
+                print_row(name, *(timed(jobs[name])[1] for jobs in sizes))
 
 
 def _contests(baskets_of: Callable[[str], DataFrame], journey: DataFrame) -> Iterator[Contest]:

@@ -19,6 +19,7 @@ from pyspark.sql import functions as F
 
 import sparkarm
 from benchmarks.comparison import start_spark
+from benchmarks.tables import print_header, print_row
 
 N_PRODUCTS = 20_000
 N_ONEHOT_COLUMNS = 2_000
@@ -106,18 +107,14 @@ def main() -> None:
     arguments = parser.parse_args()
 
     spark = start_spark()
-    print("| layout | format | rows | by hand | sparkarm | ratio | a tenth of the rows | growth |")
-    print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
+    print_header("layout", "format", "rows", "by hand", "sparkarm", "ratio", "growth", n_texts=2)
     for name in arguments.layouts:
         for suffix in arguments.formats:
             layout = LAYOUTS[name]
             _, tenth = _measure(spark, layout, layout.n_rows // 10, suffix, arguments.repeats)
             theirs, ours = _measure(spark, layout, layout.n_rows, suffix, arguments.repeats)
-            print(
-                f"| {name} | {suffix} | {layout.n_rows:,} | {theirs:.1f} s | {ours:.1f} s "
-                f"| {ours / theirs:.2f} | {tenth:.1f} s | {ours / tenth:.1f}x |",
-                flush=True,
-            )
+            figures = f"{theirs:.1f} s", f"{ours:.1f} s", f"{ours / theirs:.2f}"
+            print_row(name, suffix, layout.n_rows, *figures, f"{ours / tenth:.1f}x")
 
 
 def _measure(

@@ -13,6 +13,7 @@ import sparkarm
 from benchmarks.cluster import ROLES, peak_memory, start_cluster
 from benchmarks.generate import generate
 from benchmarks.stages import read_stages
+from benchmarks.tables import print_header, print_row
 
 
 class Run(NamedTuple):
@@ -53,24 +54,21 @@ def main() -> None:
 
 
 def _print_runs(outcomes: dict[str, list[Outcome]]) -> None:
-    print("| job | baskets | itemsets | rules | time | growth | worker | executor |")
-    print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+    print_header("job", "baskets", "itemsets", "rules", "time", "growth", *ROLES)
     for name, (smaller, larger) in outcomes.items():
         for run, outcome in zip(JOBS[name], (smaller, larger), strict=True):
             seconds = outcome.end - outcome.start
             growth = f"{seconds / (smaller.end - smaller.start):.1f}x" * (outcome is larger)
-            cells = [f"{count:,}" for count in (run.n_baskets, *outcome.counts)]
             peaks = [f"{outcome.peaks[role] >> 20:,} MB" for role in ROLES]
-            print("|", " | ".join([name, *cells, f"{seconds:.1f} s", growth, *peaks]), "|")
+            print_row(name, run.n_baskets, *outcome.counts, f"{seconds:.1f} s", growth, *peaks)
 
 
 def _print_stages(outcomes: list[Outcome], events: Path) -> None:
     for run, outcome in zip(JOBS["groups"], outcomes, strict=False):
-        print(f"\n| {run.num_groups} groups: tasks | all together | longest | shuffled |")
-        print("| ---: | ---: | ---: | ---: |")
+        print_header(f"{run.num_groups} groups: tasks", "all together", "longest", "shuffled")
         for seconds, n_bytes in read_stages(events, outcome.start, outcome.end):
-            times = f"{sum(seconds):.1f} s | {max(seconds):.1f} s"
-            print(f"| {len(seconds)} | {times} | {n_bytes >> 20:,} MB |")
+            times = f"{sum(seconds):.1f} s", f"{max(seconds):.1f} s"
+            print_row(len(seconds), *times, f"{n_bytes >> 20:,} MB")
 
 
 def _measure(spark: SparkSession, run: Run) -> Outcome:

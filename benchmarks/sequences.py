@@ -17,6 +17,7 @@ import sparkarm
 from benchmarks import access_log, warm
 from benchmarks.comparison import agree, start_spark, use_every_column
 from benchmarks.generate import lists
+from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import Workload, lines_of, parser_for
 
 WORKLOADS = [
@@ -81,8 +82,7 @@ def main() -> None:
     for miner in _WARM_UP_RUNS * miners:
         use_every_column(miner(pairs, Workload("warm-up", "", 0.01)))
 
-    print("| kind | data | support | patterns | MLlib | sparkarm | ratio |")
-    print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
+    print_header("kind", "data", "support", "patterns", "MLlib", "sparkarm", "ratio", n_texts=2)
     for workload in (each for each in WORKLOADS if each.kind in arguments.kinds):
         with tempfile.TemporaryDirectory() as scratch:
             table = pa.table({"sequence": DATA_SETS[workload.data](arguments.data)})
@@ -91,9 +91,9 @@ def main() -> None:
             ours, theirs = (warm.measure(m, sequences, workload, arguments.repeats) for m in miners)
         if not agree(ours, theirs):
             sys.exit(f"The results differ on {workload}: {ours.digests} and {theirs.digests}")
-        cells = [*map(str, workload[:3]), f"{ours.digests[0].n_rows:,}"]
-        cells += [f"{theirs.seconds:.2f} s", f"{ours.seconds:.2f} s"]
-        print("|", " | ".join(cells), f"| {theirs.seconds / ours.seconds:.1f}x |", flush=True)
+        times = f"{theirs.seconds:.2f} s", f"{ours.seconds:.2f} s"
+        ratio = f"{theirs.seconds / ours.seconds:.1f}x"
+        print_row(*workload[:3], ours.digests[0].n_rows, *times, ratio)
     print("\nAll results agree.")
 
 

@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 import sparkarm
 from benchmarks.comparison import start_spark
+from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import DATA_SETS, parser_for
 from sparkarm.kernels.ragged import Ragged
 from sparkarm.mining.packing import encode
@@ -71,15 +72,12 @@ def main() -> None:
         "bh": {"correction": "bh"},
         "bonferroni (the default)": {},
     }
-    print("| correction | shuffles with a false rule | false rules | planted rules found |")
-    print("| --- | ---: | ---: | ---: |")
+    print_header("correction", "shuffles with a false rule", "false rules", "planted rules found")
     for name, options in corrections.items():
         false, true = (model.with_rules(alpha=0.05, **options).rules for model in (chance, planted))
         n_found = true.join(wanted, wanted.columns).count()
-        print(
-            f"| {name} | {false.select('shuffle').distinct().count()} of {N_SHUFFLES} "
-            f"| {false.count():,} | {n_found} of {N_SHUFFLES * len(PLANTED)} |"
-        )
+        spoiled = f"{false.select('shuffle').distinct().count()} of {N_SHUFFLES}"
+        print_row(name, spoiled, false.count(), f"{n_found} of {N_SHUFFLES * len(PLANTED)}")
     print(f"\nThe default's tests by length: {chance.with_rules(alpha=0.05).n_tests}")
 
 

@@ -14,6 +14,7 @@ from pyspark.sql import DataFrame
 import sparkarm
 from benchmarks import warm
 from benchmarks.comparison import median_time, start_spark, use_every_column
+from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import Workload, parser_for, prepare
 from sparkarm import ml
 
@@ -82,8 +83,7 @@ def main() -> None:
     warm.warm_up(spark)
     with tempfile.TemporaryDirectory() as scratch:
         for kind in arguments.kinds:
-            names = ["data", "support", "confidence", "rules", *headers[kind]]
-            print("\n|", " | ".join(names), "|\n| --- |" + " ---: |" * (len(names) - 1))
+            print_header("data", "support", "confidence", "rules", *headers[kind])
             for workload in (each for each in WORKLOADS if each.kind == kind):
                 path = prepare(workload.data, arguments.data, Path(scratch))
                 baskets = spark.read.parquet(str(path))
@@ -91,7 +91,7 @@ def main() -> None:
                     cells = _compare(baskets, workload, arguments.repeats)
                 else:
                     cells = _use(baskets, workload, scratch)
-                print("|", " | ".join([*map(str, workload[1:]), *cells]), "|", flush=True)
+                print_row(*workload[1:], *cells)
 
 
 if __name__ == "__main__":

@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import sparkarm
 from sparkarm import errors
+from sparkarm.cli.app import app
 from sparkarm.options import (
     MiningOptions,
     OutputOptions,
@@ -25,6 +27,12 @@ from sparkarm.options import (
 from tests.results import rows, words
 
 PROJECT = Path(__file__).parents[1]
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+ON_THE_SAMPLE = [
+    *("../README", "using", "plots", "mllib", "mining", "thresholds", "algorithms"),
+    *("narrowing", "measures", "segments"),
+]
+STORES = "north", "south"
 LAYOUTS = re.findall(
     r"(?s)```text (\S+)\n(.*?)```\s*```sh\nsparkarm mine \S+(.*?)```",
     (PROJECT / "docs/layouts.md").read_text(),
@@ -48,9 +56,12 @@ def test_the_examples_run_on_the_demo_sample(spark, tmp_path, monkeypatch, capsy
     monkeypatch.setattr(sys, "argv", ["make_sample.py", str(tmp_path / "sample.csv")])
     runpy.run_path(str(PROJECT / "examples/make_sample.py"), run_name="__main__")
     names = {}
-    for page in ("../README.md", "using.md", "plots.md", "mllib.md"):
-        for example in blocks(page, "python"):
-            exec(example.replace('"out/', f'"{tmp_path}/'), names)
+    baskets = enumerate((tmp_path / "sample.csv").read_text().splitlines())
+    sales = (f"{at},{STORES[at % 2]},{item}\n" for at, line in baskets for item in line.split(","))
+    (tmp_path / "sales.csv").write_text("".join(["invoice,store,product\n", *sales]))
+    for page in ON_THE_SAMPLE:
+        for example in blocks(f"{page}.md", "python"):
+            exec(re.sub(r'"(out/|(?=sales.csv))', f'"{tmp_path}/', example), names)
     assert capsys.readouterr().out.count("avocado") > 5
     assert (tmp_path / "rules.html").exists()
 
@@ -88,13 +99,41 @@ def test_the_library_examples_for_logs_and_sequences(spark, data, capsys):
         (PandasOptions, ["using.md"]),
         (PlotOptions, ["plots.md"]),
         (ReportOptions, ["plots.md"]),
-        (ProfileOptions, ["jobs.md"]),
+        (ProfileOptions, ["thresholds.md"]),
         (SessionOptions, ["jobs.md"]),
     ],
 )
 def test_every_option_is_documented(options, pages):
     text = "".join((PROJECT / "docs" / page).read_text() for page in pages)
     assert [name for name in options.names() if f"`{name}" not in text] == []
+
+
+def test_every_command_in_the_manual_is_accepted(monkeypatch):
+    jobs = {"mine.run_mining_job", "profile.run_profile", "recommend.run_recommend"}
+    started = []
+    for job in (*jobs, "report.run_report"):
+        monkeypatch.setattr(f"sparkarm.cli.{job}", lambda *arguments: started.append(arguments))
+    monkeypatch.chdir(PROJECT)
+    text = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
+    text = re.sub(r"spark-submit .*jobs/mine_(rules)?(\w*).py", r"sparkarm \2", text)
+    text = text.replace("sparkarm  ", "sparkarm mine ")
+    commands = re.findall(r"(?m)^sparkarm (.*)", text)
+    for command in commands:
+        run = CliRunner().invoke(app, shlex.split(command, comments=True))
+        assert run.exit_code == 0, (command, run.output)
+    assert len(started) == len(commands) > 50
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            assert not anchor or anchor in anchors(target), (page.name, file, anchor)
 
 
 def test_every_exit_code_is_documented():

@@ -59,45 +59,35 @@ class Base(NamedTuple):
 
 
 @step
-def add_to_tally(base: Base, tally: Longs) -> int:
-    """Add the weights up by code. Returns the total length of the paths."""
-    size = 0
-    for index in range(len(base.nodes)):
-        _look_ahead(base, index)
-        node = base.nodes[index]
-        weight = node.weight
-        size += node.stop - node.start
-        for position in range(node.start, node.stop):
-            tally[np.uint32(base.paths[position])] += weight
-    return size
+def add_to_tally(base: Base, tally: Longs, seen: Ints | None) -> tuple[int, int]:
+    """Add the weights up by code, and list in `seen` the codes that had none.
 
-
-@step
-def tally_codes(base: Base, n_codes: int, tally: Longs, seen: Ints) -> tuple[int, int]:
-    """As `add_to_tally`. Lists the codes to look at in `seen`, and returns their number too."""
-    # Looking at all codes is cheaper than noting the ones that occur, unless the base is tiny.
-    if n_codes <= 4 * len(base.nodes) + 16:
-        for each in range(n_codes):
-            seen[each] = each
-        return n_codes, add_to_tally(base, tally)
+    Returns their number, and the total length of the paths.
+    """
     n_seen = size = 0
     for index in range(len(base.nodes)):
-        _look_ahead(base, index)
+        ahead = min(index + _PREFETCH_DISTANCE, len(base.nodes) - 1)
+        prefetch(base.paths, base.nodes[np.uintp(ahead)].start)
         node = base.nodes[index]
         weight = node.weight
         size += node.stop - node.start
         for position in range(node.start, node.stop):
             code = np.uint32(base.paths[position])
-            seen[np.uintp(n_seen)] = code
-            n_seen += tally[code] == 0
+            if seen is not None:
+                seen[np.uintp(n_seen)] = code
+                n_seen += tally[code] == 0
             tally[code] += weight
     return n_seen, size
 
 
 @step
-def _look_ahead(base: Base, index: int) -> None:
-    ahead = min(index + _PREFETCH_DISTANCE, len(base.nodes) - 1)
-    prefetch(base.paths, base.nodes[np.uintp(ahead)].start)
+def tally_codes(base: Base, n_codes: int, tally: Longs, seen: Ints) -> tuple[int, int]:
+    """As `add_to_tally`, but `seen` lists all codes unless the base is tiny, which is cheaper."""
+    if n_codes > 4 * len(base.nodes) + 16:
+        return add_to_tally(base, tally, seen)
+    for each in range(n_codes):
+        seen[each] = each
+    return n_codes, add_to_tally(base, tally, None)[1]
 
 
 @step

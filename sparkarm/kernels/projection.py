@@ -120,7 +120,7 @@ def _count_children(children: Ragged, node: int, base: Base, tally: Longs, count
     ranks, first = row(children, node), children.offsets[node] + 1 - count_rows(children)
     for rank in ranks:
         tally[np.uint32(rank)] = 0
-    add_to_tally(base, tally)
+    add_to_tally(base, tally, None)
     for position in range(len(ranks)):
         counts[np.uintp(first + position)] += tally[np.uint32(ranks[position])]
 
