@@ -38,7 +38,7 @@ _WORKLOADS = [
     ("retail, 2 million", 0.0002, 2),
 ]
 _PAIRS = {"min_support": 0.0002, "max_length": 2}
-_SIZES = 2_000_000, 20_000_000
+_SIZES = 2_000_000, 10_000_000, 20_000_000, 40_000_000
 
 
 def main() -> None:
@@ -50,7 +50,7 @@ def main() -> None:
         if "times" in arguments.kinds:
             _print_times(spark, path_of, arguments.repeats)
         if "shuffles" in arguments.kinds:
-            _print_shuffles(spark, Path(scratch), arguments.repeats)
+            _print_shuffles(spark, Path(scratch))
         if "mlxtend" in arguments.kinds:
             _print_mlxtend(spark, path_of("retail"), arguments.repeats)
 
@@ -64,18 +64,25 @@ def _print_times(spark: SparkSession, path_of: Preparer, repeats: int) -> None:
         print_row(name, support, longest or "", n_itemsets, *cells)
 
 
-def _print_shuffles(spark: SparkSession, scratch: Path, repeats: int) -> None:
-    names = (f"{each}{what}" for each in ALGORITHMS for what in ("", ", shuffled"))
-    print_header("baskets", "itemsets", *names, n_texts=0)
+def _print_shuffles(spark: SparkSession, scratch: Path) -> None:
+    """Eclat shuffles what FP-Growth does."""
+    algorithms = "fpgrowth", "apriori"
+    print_header(
+        "baskets", *(name for each in algorithms for name in (each, "shuffled")), n_texts=0
+    )
     for size in _SIZES:
         baskets = spark.read.parquet(str(generate("sparse", size, scratch / str(size))))
-        n_itemsets, times = _race(baskets, repeats, **_PAIRS)
-        cells = []
-        for algorithm, seconds in times.items():
-            before = _shuffled_bytes(spark)
-            sparkarm.mine(baskets, algorithm=algorithm, **_PAIRS).unpersist()
-            cells += [f"{seconds:.2f} s", f"{(_shuffled_bytes(spark) - before) / 1e6:,.1f} MB"]
-        print_row(size, n_itemsets, *cells)
+        cells, digests = [], []
+        for algorithm in algorithms:
+            before, start = _shuffled_bytes(spark), time.perf_counter()
+            model = sparkarm.mine(baskets, algorithm=algorithm, **_PAIRS)
+            cells.append(f"{time.perf_counter() - start:.1f} s")
+            cells.append(f"{(_shuffled_bytes(spark) - before) / 1e6:,.1f} MB")
+            digests.append(digest(model.itemsets))
+            model.unpersist()
+        if digests[0] != digests[1]:
+            sys.exit(f"The results differ on {size:,} baskets.")
+        print_row(size, *cells)
 
 
 def _print_mlxtend(spark: SparkSession, path: Path, repeats: int, support: float = 0.002) -> None:

@@ -28,6 +28,8 @@ MAX_HELD_ITEMS = 50_000_000  # in the families of all levels
 
 @dataclass
 class Apriori:
+    """One search. `count` gives the counts of a tree's candidates in all baskets."""
+
     items: Ragged  # the ranks of each segment
     item_counts: Longs
     leads: Flags  # by rank: whether the itemsets that have this suffix are wanted
@@ -86,10 +88,8 @@ class Apriori:
 
     def _candidates(self, level: Level, is_grown: Flags) -> Ragged:
         is_frequent = level.freq >= self.limits.floors[level.suffixes]
-        is_joined, has_room = is_frequent & is_grown, level.length < self.limits.max_length
-        joining = Joining(
-            is_frequent, is_joined, is_joined & self._suffixes[level.suffixes] & has_room
-        )
+        may_grow = self._suffixes[level.suffixes] & (level.length < self.limits.max_length)
+        joining = Joining(is_frequent, is_frequent & is_grown, is_frequent & is_grown & may_grow)
         if (n_joins := count_joins(level, joining)) > MAX_JOINS:
             raise _refusal(f"join more than {MAX_JOINS:,} candidates", level.length + 1)
         limit = min(n_joins, MAX_CANDIDATES)

@@ -7,7 +7,7 @@ import numpy as np
 from sparkarm.kernels.buckets import PairSieve, may_be_frequent
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.kinship import Kinship, are_related
-from sparkarm.kernels.ragged import Flags, Ints, Longs, Ragged, count_rows, row
+from sparkarm.kernels.ragged import Flags, Ints, Longs, Ragged, count_rows, first_at_least, row
 
 UNKNOWN = -1  # a subset that is not mined, or not frequent
 
@@ -129,10 +129,6 @@ def _extend_subsets(by_parent: Ragged, ranks: Ints, subsets: Ints) -> None:
 
 @step
 def _find(by_parent: Ragged, parent: int, rank: int) -> int:
-    low, end = by_parent.offsets[np.uint32(parent)], by_parent.offsets[np.uint32(parent + 1)]
-    size = end - low
-    while size > 1:
-        half = size >> 1
-        low += half * (by_parent.values[np.uintp(low + half)] <= rank)
-        size -= half
-    return low if size and by_parent.values[np.uintp(low)] == rank else UNKNOWN
+    start, end = by_parent.offsets[np.uint32(parent)], by_parent.offsets[np.uint32(parent + 1)]
+    found = first_at_least(by_parent.values, start, end, rank)
+    return found if found < end and by_parent.values[np.uintp(found)] == rank else UNKNOWN

@@ -4,13 +4,12 @@ A crawler's one visit may hold every pattern. Reading its millions of events for
 take longer than all the rest, so the search looks its tokens up here.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sparkarm.kernels.jit import step
-from sparkarm.kernels.ragged import Ints, Longs, Ragged
+from sparkarm.kernels.ragged import Ints, Longs, Ragged, first_at_least
 
 
 class Occurrences(NamedTuple):
@@ -41,7 +40,7 @@ class Occurrences(NamedTuple):
 @step
 def runs_in(occurrences: Occurrences, stop: int) -> tuple[int, int]:
     """The range of runs of the long sequence that ends here."""
-    sequence = _first_at_least(occurrences.stops, 0, len(occurrences.stops), stop)
+    sequence = first_at_least(occurrences.stops, 0, len(occurrences.stops), stop)
     return occurrences.first_run[sequence], occurrences.first_run[sequence + 1]
 
 
@@ -49,15 +48,4 @@ def runs_in(occurrences: Occurrences, stop: int) -> tuple[int, int]:
 def next_position(occurrences: Occurrences, run: int, start: int) -> int:
     """The first position from `start` on, in a run that has one."""
     offsets, values = occurrences.positions
-    return values[_first_at_least(values, offsets[run], offsets[run + 1], start)]
-
-
-@step
-def _first_at_least(rising: NDArray[Any], low: int, high: int, value: int) -> int:
-    while low < high:
-        middle = (low + high) >> 1
-        if rising[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    return values[first_at_least(values, offsets[run], offsets[run + 1], start)]

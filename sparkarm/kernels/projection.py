@@ -68,17 +68,7 @@ class CandidateTree(NamedTuple):
             tally=np.zeros(n_ranks, np.int64),
         )
         for first, end in pairwise(cuts):
-            start, stop, rows = offsets[first], offsets[end], arena.rows[: end - first]
-            arena.paths[: stop - start], rows["weight"] = (
-                ranks[start:stop],
-                baskets.weights[first:end],
-            )
-            rows["start"], rows["stop"] = (
-                offsets[first:end] - start,
-                offsets[first + 1 : end + 1] - start,
-            )
-            arena.first_row[ROOT], arena.end_row[ROOT] = 0, len(rows)
-            arena.depths[0] = ROOT, ROOT + 1, stop - start, len(rows)
+            arena.start_with(ranks, offsets[first : end + 1], baskets.weights[first:end])
             _count(self, arena, counts)
 
 
@@ -92,6 +82,14 @@ class _Arena(NamedTuple):
     depths: Records
     child_of: Ints  # by rank; `NO_NODE` between nodes
     tally: Longs  # by rank
+
+    def start_with(self, ranks: Ints, offsets: Longs, weights: Longs) -> None:
+        """These rows become the projection at the root."""
+        rows, bounds = self.rows[: len(weights)], offsets - offsets[0]
+        self.paths[: bounds[-1]] = ranks[offsets[0] : offsets[-1]]
+        rows["weight"], rows["start"], rows["stop"] = weights, bounds[:-1], bounds[1:]
+        self.first_row[ROOT], self.end_row[ROOT] = 0, len(rows)
+        self.depths[0] = ROOT, ROOT + 1, bounds[-1], len(rows)
 
 
 @kernel

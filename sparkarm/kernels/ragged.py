@@ -210,6 +210,17 @@ def put_beginning(rows: Ragged, index: int, values: Ints, length: int) -> None:
 
 
 @step
+def first_at_least(rising: Ints | Longs, low: int, high: int, value: int) -> int:
+    """Its position from `low` on, or `high`. A binary search that takes no branch."""
+    size = high - low
+    while size:
+        half = size >> 1
+        low += (rising[np.uintp(low + half)] < value) * (size - half)
+        size = half
+    return low
+
+
+@step
 def sort(values: Ints | Longs) -> None:
     """Shellsort: insertion sort on a short row, and quick to compile, unlike Numba's own."""
     gap = 1

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
+from pyspark.sql import SparkSession
 
 from sparkarm import runtime
 from sparkarm.kernels.apriori import Apriori
@@ -20,7 +21,7 @@ from sparkarm.kernels.ragged import Longs, Ragged
 from sparkarm.kernels.search import DENSE_RANKS
 from sparkarm.mining import tasks
 from sparkarm.mining.counting import Stock
-from sparkarm.mining.packing import hashes_of
+from sparkarm.mining.packing import Passes, hashes_of
 from sparkarm.mining.parcels import Shelf, packed, unpacked
 from sparkarm.mining.scope import Scope
 from sparkarm.mining.sharding import Ranking
@@ -36,14 +37,15 @@ _BUCKETS_WITHOUT_SUPPORT = 1 << 21
 _MOST_BUCKETS = 1 << 23
 
 
-def count_buckets(options: MiningOptions) -> int:
-    """How many the first pass hashes pairs into: none unless Apriori is to grow pairs."""
+def plan_passes(spark: SparkSession, options: MiningOptions) -> Passes | None:
+    """None for the other algorithms."""
     if options.algorithm != "apriori":
-        return 0
-    if options.min_support is None:
-        return _BUCKETS_WITHOUT_SUPPORT
-    wanted = min(_PAIRS_IN_A_BASKET / options.min_support, _MOST_BUCKETS)
-    return 1 << math.ceil(math.log2(wanted))
+        return None
+    wanted: float = _BUCKETS_WITHOUT_SUPPORT
+    if options.min_support:
+        wanted = min(_PAIRS_IN_A_BASKET / options.min_support, _MOST_BUCKETS)
+    n_tasks = options.num_groups or runtime.count_cores(spark)
+    return Passes(1 << math.ceil(math.log2(wanted)), n_tasks)
 
 
 def grow_by_level(stock: Stock, scope: Scope, num_groups: int | None) -> Iterator[Families]:
@@ -51,7 +53,7 @@ def grow_by_level(stock: Stock, scope: Scope, num_groups: int | None) -> Iterato
     vocabulary, segments = scope.vocabulary, scope.vocabulary.segments
     if not len(vocabulary):
         return iter(())
-    passes = _Passes(stock, vocabulary, num_groups)
+    totals = _Totals(stock, vocabulary, num_groups)
     hashes, least = hashes_of(vocabulary.items_by_rank), int(scope.limits.floors.min())
     search = Apriori(
         Ragged.of_pairs(vocabulary.segment_of_rank, np.arange(len(vocabulary)), segments.number),
@@ -59,25 +61,28 @@ def grow_by_level(stock: Stock, scope: Scope, num_groups: int | None) -> Iterato
         scope.leads,
         scope.limits,
         scope.kinship,
-        PairSieve.of(passes.buckets(), hashes, least),
-        passes.count,
+        PairSieve.of(totals.buckets(), hashes, least),
+        totals.count,
     )
     return search.families()
 
 
-class _Passes:
+class _Totals:
+    """Counts in all baskets."""
+
     def __init__(self, stock: Stock, vocabulary: Vocabulary, num_groups: int | None) -> None:
         self._stock, self._vocabulary, reading = stock, vocabulary, stock.reading
-        self._n_tasks = num_groups or runtime.count_cores(stock.baskets.frame.sparkSession)
+        assert stock.baskets.passes
+        self._n_buckets, self._n_tasks = stock.baskets.passes
         is_small = reading.n_rows + reading.n_occurrences <= ITEMS_AT_HAND
         self._is_at_hand = is_small and stock.counts is not None and not num_groups
 
     def buckets(self) -> Longs:
         baskets, reading = self._stock.baskets, self._stock.reading
         if self._stock.cells is not None:
-            return total_of(unpacked(self._stock.cells), baskets.n_buckets, reading)
+            return total_of(unpacked(self._stock.cells), self._n_buckets, reading)
         cells = baskets.frame.selectExpr("buckets")
-        return add_up(cells, tasks.blocks_in, baskets.n_buckets, self._n_tasks, reading)
+        return add_up(cells, tasks.blocks_in, self._n_buckets, self._n_tasks, reading)
 
     def count(self, tree: CandidateTree) -> Longs:
         logger.info("Counting %s candidates of %s items", f"{tree.n_candidates:,}", tree.length)

@@ -105,6 +105,8 @@ def item_counts(baskets: PackedBaskets, reading: Reading) -> DataFrame:
     counts = baskets.frame.selectExpr(f"inline(arrays_zip({', '.join(entry)}, freq))")
     if reading.n_counts <= _COUNTS_PER_TASK:
         counts = counts.coalesce(1)  # one partition needs no shuffle
+    elif baskets.passes:
+        counts = counts.coalesce(baskets.passes.n_tasks)
     return counts.groupBy(*entry).agg({"freq": "sum"}).toDF(*entry, "freq")
 
 

@@ -17,7 +17,7 @@ from sparkarm.kernels.search import ALL
 from sparkarm.kernels.selection import selected
 from sparkarm.measures import support_sql
 from sparkarm.mining import tasks
-from sparkarm.mining.apriori import count_buckets, grow_by_level
+from sparkarm.mining.apriori import grow_by_level, plan_passes
 from sparkarm.mining.counting import Stock, frequent_items, take_stock
 from sparkarm.mining.harvest import Harvest, harvest, harvest_on_driver
 from sparkarm.mining.labels import ItemFacts, with_labels
@@ -72,7 +72,7 @@ class FrequentItemsets:
 
 def mine_itemsets(baskets: DataFrame, options: MiningOptions, facts: ItemFacts) -> FrequentItemsets:
     taxonomy = facts.taxonomy
-    packed = pack_baskets(baskets, options, taxonomy, count_buckets(options))
+    packed = pack_baskets(baskets, options, taxonomy, plan_passes(baskets.sparkSession, options))
     with runtime.Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")

@@ -57,19 +57,26 @@ class Block(NamedTuple):
     fingerprint: int
 
 
+class Passes(NamedTuple):
+    """How Apriori counts. With a fixed number of tasks, more baskets make no more counts."""
+
+    n_buckets: int
+    n_tasks: int
+
+
 class PackedBaskets(NamedTuple):
     """One row for each `block`, with arrays of its entries and their `freq`, and `FIGURES`.
 
     The figures add up: fingerprints to one that depends on the baskets alone, not on their order.
     `n_bytes` is the size of the arrays, and `n_block_bytes` that of the blocks, in this and the
-    earlier rows of the same task. With `n_buckets`, the last row of a task has in `buckets` how
+    earlier rows of the same task. For Apriori, the last row of a task has in `buckets` how
     often the pairs of all its baskets fell into each.
     """
 
     frame: DataFrame
     item_type: T.DataType
     by: T.StructType
-    n_buckets: int = 0
+    passes: Passes | None = None
     row: str = "basket"  # what a row of the source is called
 
     @property
@@ -86,18 +93,21 @@ class PackedBaskets(NamedTuple):
 
 
 def pack_baskets(
-    baskets: DataFrame, options: BasketOptions, taxonomy: Taxonomy | None = None, n_buckets: int = 0
+    baskets: DataFrame,
+    options: BasketOptions,
+    taxonomy: Taxonomy | None = None,
+    passes: Passes | None = None,
 ) -> PackedBaskets:
     source = select_source(baskets, options)
     if taxonomy and source.item_type == T.BinaryType():
         raise InputError("With a `taxonomy` items become text, but these are binary. Use hex().")
     source = source._replace(item_type=T.StringType()) if taxonomy else source
     coder = partial(_as_entries, keys=key_names(source.by), taxonomy=taxonomy)
-    return pack(source, coder, n_buckets)
+    return pack(source, coder, passes)
 
 
-def pack(source: Source, coder: Coder, n_buckets: int = 0) -> PackedBaskets:
-    item_type = source.item_type
+def pack(source: Source, coder: Coder, passes: Passes | None = None) -> PackedBaskets:
+    item_type, n_buckets = source.item_type, passes.n_buckets if passes else 0
     keys, schema = key_names(source.by), T.StructType().add("block", T.BinaryType())
     for name, field in zip(keys, source.by, strict=True):
         schema.add(name, T.ArrayType(field.dataType))
@@ -109,7 +119,7 @@ def pack(source: Source, coder: Coder, n_buckets: int = 0) -> PackedBaskets:
     rows = runtime.in_fewer_tasks(rows) if runtime.has_shuffle(rows) else rows
     # Spark finds cached data by plan. The token keeps another model's reading from being reused.
     frame = tasks.run(rows, _pack, schema, keys, coder, n_buckets, uuid.uuid4())
-    return PackedBaskets(frame, item_type, source.by, n_buckets)
+    return PackedBaskets(frame, item_type, source.by, passes)
 
 
 def _pack(

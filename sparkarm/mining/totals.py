@@ -25,10 +25,10 @@ class Subtotal(NamedTuple):
     first: int = 0
 
 
-Counter = Callable[[tasks.Batches], Iterable[Subtotal]]
+Adder = Callable[[tasks.Batches], Iterable[Subtotal]]
 
 
-def add_up(cells: DataFrame, count: Counter, length: int, n_tasks: int, reading: Reading) -> Longs:
+def add_up(cells: DataFrame, count: Adder, length: int, n_tasks: int, reading: Reading) -> Longs:
     """The total of what `count` finds in the cells, all of which must be from this reading."""
     cells = cells.coalesce(n_tasks)
     if length * n_tasks <= COLLECTED_COUNTS:
@@ -53,12 +53,12 @@ def _sum(subtotals: Iterable[Subtotal], length: int) -> Subtotal:
     return Subtotal(total, fingerprint)
 
 
-def _count(batches: tasks.Batches, count: Counter, length: int) -> tasks.Batches:
+def _count(batches: tasks.Batches, count: Adder, length: int) -> tasks.Batches:
     yield pa.RecordBatch.from_pydict({"parcel": packed(_sum(count(batches), length))})
 
 
 def _count_and_slice(
-    batches: tasks.Batches, count: Counter, length: int, n_slices: int
+    batches: tasks.Batches, count: Adder, length: int, n_slices: int
 ) -> Iterator[tuple[int, Subtotal]]:
     counts, fingerprint, _ = _sum(count(batches), length)
     for group in range(n_slices):
@@ -68,10 +68,7 @@ def _count_and_slice(
 
 def _add_slices(batches: tasks.Batches) -> tasks.Batches:
     for _, cells in tasks.received(batches):
-        parts = unpacked(cells)
-        if total := next(parts, None):
-            for part in parts:
-                total = Subtotal(
-                    total.counts + part.counts, total.fingerprint + part.fingerprint, total.first
-                )
-        yield pa.RecordBatch.from_pydict({"parcel": packed(total)})
+        if parts := list(unpacked(cells)):
+            counts, fingerprints, (first, *_) = zip(*parts, strict=True)
+            total = Subtotal(sum(counts[1:], counts[0]), sum(fingerprints), first)
+            yield pa.RecordBatch.from_pydict({"parcel": packed(total)})
