@@ -50,7 +50,7 @@ def main() -> None:
         if "times" in arguments.kinds:
             _print_times(spark, path_of, arguments.repeats)
         if "shuffles" in arguments.kinds:
-            _print_shuffles(spark, Path(scratch))
+            _print_shuffles(spark, Path(scratch), arguments.repeats)
         if "mlxtend" in arguments.kinds:
             _print_mlxtend(spark, path_of("retail"), arguments.repeats)
 
@@ -64,25 +64,31 @@ def _print_times(spark: SparkSession, path_of: Preparer, repeats: int) -> None:
         print_row(name, support, longest or "", n_itemsets, *cells)
 
 
-def _print_shuffles(spark: SparkSession, scratch: Path) -> None:
+def _print_shuffles(spark: SparkSession, scratch: Path, repeats: int) -> None:
     """Eclat shuffles what FP-Growth does."""
-    algorithms = "fpgrowth", "apriori"
-    print_header(
-        "baskets", *(name for each in algorithms for name in (each, "shuffled")), n_texts=0
-    )
+    print_header("baskets", "fpgrowth", "shuffled", "apriori", "shuffled", n_texts=0)
     for size in _SIZES:
         baskets = spark.read.parquet(str(generate("sparse", size, scratch / str(size))))
-        cells, digests = [], []
-        for algorithm in algorithms:
-            before, start = _shuffled_bytes(spark), time.perf_counter()
-            model = sparkarm.mine(baskets, algorithm=algorithm, **_PAIRS)
-            cells.append(f"{time.perf_counter() - start:.1f} s")
-            cells.append(f"{(_shuffled_bytes(spark) - before) / 1e6:,.1f} MB")
-            digests.append(digest(model.itemsets))
-            model.unpersist()
-        if digests[0] != digests[1]:
+        n_runs = 1 + repeats if size == _SIZES[0] else 1  # the very first warms up
+        cells, digests = [], set()
+        for algorithm in ("fpgrowth", "apriori"):
+            runs = [_mine_pairs(baskets, algorithm) for _ in range(n_runs)][-repeats:]
+            times, n_bytes, checksums = zip(*runs, strict=True)
+            cells += [f"{median(times):.1f} s", f"{max(n_bytes) / 1e6:,.1f} MB"]
+            digests.update(checksums)
+        if len(digests) > 1:
             sys.exit(f"The results differ on {size:,} baskets.")
         print_row(size, *cells)
+
+
+def _mine_pairs(baskets: DataFrame, algorithm: str) -> tuple[float, int, int]:
+    """The seconds and the shuffled bytes of `mine`, and a checksum of its result."""
+    spark = baskets.sparkSession
+    spark.catalog.clearCache()
+    before, start = _shuffled_bytes(spark), time.perf_counter()
+    model = sparkarm.mine(baskets, algorithm=algorithm, **_PAIRS)
+    seconds = time.perf_counter() - start
+    return seconds, _shuffled_bytes(spark) - before, digest(model.itemsets).checksum
 
 
 def _print_mlxtend(spark: SparkSession, path: Path, repeats: int, support: float = 0.002) -> None:

@@ -80,7 +80,7 @@ def number_or_null(text: str, mark: str | None, kind: str = "double") -> str:
 
 
 def is_missing(text: str) -> str:
-    # Spark's first lower() takes seconds.
+    # Not by lower(), whose first call takes Spark more than a second.
     words = "|".join(map(re.escape, MISSING))
     return f"({text} IS NULL OR trim({text}) RLIKE {literal(f'(?i)^(?:{words})$')})"
 

@@ -15,7 +15,7 @@ def find_case_variants(stock: Stock) -> list[list[str]]:
     """The commonest few groups of them, frequent or not."""
     if stock.baskets.item_type != T.StringType():
         return []
-    # Spark's first lower() takes seconds, so it only narrows down what is too much for the driver.
+    # Spark's first lower() is slow, so it only narrows down what is too much for the driver.
     counts = _collect_likely(stock) if stock.counts is None else stock.counts
     counts = counts.append_column("lower", pc.utf8_lower(counts["item"]))
     groups = counts.group_by("lower").aggregate([("item", "count_distinct"), ("freq", "sum")])
