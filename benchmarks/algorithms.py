@@ -70,7 +70,7 @@ def _print_shuffles(spark: SparkSession, scratch: Path, repeats: int) -> None:
     for size in _SIZES:
         baskets = spark.read.parquet(str(generate("sparse", size, scratch / str(size))))
         n_runs = 1 + repeats if size == _SIZES[0] else 1  # the very first warms up
-        cells, digests = [], set()
+        cells, digests = [], set[int]()
         for algorithm in ("fpgrowth", "apriori"):
             runs = [_mine_pairs(baskets, algorithm) for _ in range(n_runs)][-repeats:]
             times, n_bytes, checksums = zip(*runs, strict=True)

@@ -6,6 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -64,6 +65,15 @@ def test_the_examples_run_on_the_demo_sample(spark, tmp_path, monkeypatch, capsy
             exec(re.sub(r'"(out/|(?=sales.csv))', f'"{tmp_path}/', example), names)
     assert capsys.readouterr().out.count("avocado") > 5
     assert (tmp_path / "rules.html").exists()
+
+
+@pytest.mark.classic
+def test_the_example_that_cuts_new_data_alike(spark):
+    ages = sparkarm.to_baskets(pd.DataFrame({"age": [20, 70]}), edges={"age": [40]})
+    names = {"model": sparkarm.mine(ages, min_count=1), "next_month": pd.DataFrame({"age": [39]})}
+    [example] = blocks("layouts.md", "python")
+    exec(example, {"sparkarm": sparkarm}, names)
+    assert rows(names["baskets"]) == [(("age=(-inf,40)",),)]
 
 
 def blocks(page, language):

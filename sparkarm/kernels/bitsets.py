@@ -44,9 +44,8 @@ class Bitsets(NamedTuple):
 
     @staticmethod
     def _empty(most_words: int, replace_all_trees: bool) -> "Bitsets":
-        words, shifts, next_bit = (
-            np.empty(n, np.int64) for n in (ARENA_WORDS, most_words, _PLACES)
-        )
+        lengths = ARENA_WORDS, most_words, _PLACES
+        words, shifts, next_bit = (np.empty(length, np.int64) for length in lengths)
         return Bitsets(words, shifts, next_bit, replace_all_trees)
 
     def with_room(self, n_words: int) -> "Bitsets":

@@ -112,9 +112,8 @@ def item_counts(baskets: PackedBaskets, reading: Reading) -> DataFrame:
 
 def frequent_items(stock: Stock, threshold: Threshold) -> Vocabulary:
     counted = _collect_frequent(stock, threshold) if stock.counts is None else stock.counts
-    return vocabulary_of(
-        counted, stock.reading, stock.baskets.item_type, stock.baskets.by, threshold
-    )
+    baskets = stock.baskets
+    return vocabulary_of(counted, stock.reading, baskets.item_type, baskets.by, threshold)
 
 
 def vocabulary_of(
