@@ -38,7 +38,7 @@ test-algorithms: setup
 test-oldest: setup
 	@$(MAKE) --no-print-directory .venv/oldest/installed
 	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest $(CASES) \
-		$(foreach slow,cli cluster combinations docs kernels output prefixspan processes profile \
+		$(foreach slow,apriori cli cluster combinations docs kernels output prefixspan processes profile \
 		reference saved_again significance,--ignore tests/test_$(slow).py)
 
 lint: setup
