@@ -101,8 +101,8 @@ def _count_in_blocks(
     vocabulary: Vocabulary, shelf: Shelf, batches: tasks.Batches
 ) -> Iterator[Subtotal]:
     [tree] = shelf
-    rank_if_used = np.full(len(vocabulary) + 1, -1, np.int32)
-    rank_if_used[tree.ranks_in_use()] = tree.ranks_in_use()
+    rank_if_used, used = np.full(len(vocabulary) + 1, -1, np.int32), tree.ranks_in_use()
+    rank_if_used[used] = used
     ranking = Ranking(
         vocabulary.reading, lambda entries: rank_if_used[vocabulary.ranks_of(entries)]
     )

@@ -47,6 +47,5 @@ def plan_growth(
     """The shards, with a partition for each group, and what their tasks need."""
     cores = runtime.count_cores(baskets.frame.sparkSession)
     groups = plan_mining_groups(scope, cores, options.num_groups)
-    return shard_baskets(baskets, scope, groups), Growth(
-        scope, groups, options.algorithm == "eclat"
-    )
+    growth = Growth(scope, groups, as_eclat=options.algorithm == "eclat")
+    return shard_baskets(baskets, scope, groups), growth
