@@ -1,6 +1,5 @@
 import os
 import sys
-from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,7 @@ from sparkarm.cli.app import app
 from sparkarm.failures import explained
 from sparkarm.options import MiningOptions
 from tests import serverless
+from tests.frames import arrow_table
 from tests.processes import PROJECT, QUICK_JVM
 from tests.results import baskets_of
 
@@ -30,19 +30,30 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--connect", action="store_true", help="test the library as on serverless")
     parser.addoption("--algorithm", help="mine with this one wherever a test names none")
-    parser.addoption("--last-case", action="store_true", help="only the last case of each test")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for test in items:
+        if "spark" in test.fixturenames:
+            test.add_marker("spark")
     if config.getoption("connect"):
         items[:] = [
             test
             for test in items
-            if "spark" in test.fixturenames and not test.get_closest_marker("classic")
+            if test.get_closest_marker("spark") and not test.get_closest_marker("classic")
         ]
-    if config.getoption("last_case"):
-        by_test = groupby(items, lambda test: test.nodeid.partition("[")[0])
-        items[:] = [list(cases)[-1] for _, cases in by_test]
+
+
+@pytest.fixture(scope="session", params=["local", pytest.param("spark", marks=pytest.mark.spark)])
+def both_engines(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def session(request, both_engines):
+    """The first argument of the readers: None in-process, and otherwise the Spark session."""
+    return request.getfixturevalue("spark") if both_engines == "spark" else None
 
 
 @pytest.fixture(scope="session")
@@ -96,12 +107,18 @@ def data():
     return folder
 
 
-@pytest.fixture
-def frame(spark):
-    """Makes a DataFrame of baskets."""
+@pytest.fixture(scope="session")
+def table(session):
+    """Makes a frame of the engine from rows and a schema such as "id int, item string"."""
+    return session.createDataFrame if session else arrow_table
+
+
+@pytest.fixture(scope="session")
+def frame(table):
+    """Makes a frame of baskets."""
 
     def make(baskets, item_type="string"):
-        return spark.createDataFrame([(basket,) for basket in baskets], f"items array<{item_type}>")
+        return table([(basket,) for basket in baskets], f"items array<{item_type}>")
 
     return make
 
@@ -120,11 +137,11 @@ def file(tmp_path):
 
 
 @pytest.fixture
-def read(spark, file):
+def read(session, file):
     """Writes a file, and returns its baskets as sorted tuples."""
 
     def baskets(content, name="sales.csv", **options):
-        return baskets_of(sparkarm.read_baskets(spark, file(name, content), **options))
+        return baskets_of(sparkarm.read_baskets(session, file(name, content), **options))
 
     return baskets
 
@@ -156,6 +173,13 @@ def configured(spark):
 
 
 @pytest.fixture
-def command(spark):
+def command(session):
     """Runs the command line in this process."""
-    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)))
+    engine = ["--engine", "spark" if session else "local"]
+    return lambda *arguments: CliRunner().invoke(app, [*map(str, arguments), *engine])
+
+
+@pytest.fixture
+def spark_settings(request, session):
+    """As `configured`, for a test that also runs in-process, where it sets nothing."""
+    return request.getfixturevalue("configured") if session else lambda key, value: None

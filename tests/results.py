@@ -4,6 +4,8 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
+from tests.frames import records
+
 FORMAT_1 = Path(__file__).parent / "data/format_1"
 
 
@@ -11,9 +13,9 @@ def nulls_first(row):
     return [(cell is not None, cell) for cell in row]
 
 
-def rows(frame):
-    """All rows, sorted, with arrays as tuples."""
-    return sorted((as_tuples(list(row)) for row in frame.collect()), key=nulls_first)
+def rows(frame, *columns):
+    """All rows, sorted, with arrays as tuples. Without names, of all columns."""
+    return sorted((as_tuples(list(row)) for row in records(frame, *columns)), key=nulls_first)
 
 
 def as_tuples(cell):
@@ -21,7 +23,7 @@ def as_tuples(cell):
 
 
 def baskets_of(frame):
-    return sorted(tuple(sorted(set(row.items))) for row in frame.select("items").collect())
+    return sorted(tuple(sorted(set(row.items))) for row in records(frame, "items"))
 
 
 def words(text):
@@ -29,14 +31,14 @@ def words(text):
 
 
 def counts(model):
-    found = rows(model.itemsets.select("items", "freq"))
+    found = rows(model.itemsets, "items", "freq")
     assert len(dict(found)) == len(found) == model.n_itemsets
     return dict(found)
 
 
 def sides(model):
     """The rules of items that are single letters or digits, as "ab>c"."""
-    pairs = rows(model.rules.select("antecedent", "consequent"))
+    pairs = rows(model.rules, "antecedent", "consequent")
     return {">".join("".join(map(str, side)) for side in pair) for pair in pairs}
 
 

@@ -57,6 +57,12 @@ class ProfileOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SessionOptions(Options):
+    engine: str = option(
+        one_of("auto", "local", "spark"),
+        "local runs in this process, without Java. auto takes it for files on this machine, and "
+        "spark for a table, Delta, a remote address or a master.",
+        default="auto",
+    )
     master: str | None = option(
         TEXT, "The Spark master. Default: as submitted or configured, else all local cores."
     )
