@@ -8,4 +8,4 @@ import sys
 from sparkarm.cli.app import app
 
 if __name__ == "__main__":
-    app(["sequences", *sys.argv[1:]])
+    app(["sequences", *sys.argv[1:], "--engine", "spark"])

@@ -23,6 +23,7 @@ CLASSES: dict[str, tuple[type[options.Options], list[str] | None]] = {
     "SequenceRules": (options.RuleThresholds, None),
     "Evaluating": (options.BasketOptions, None),
     "Recommending": (options.RecommendOptions, None),
+    "Profiling": (options.ProfileOptions, None),
     "Saving": (options.OutputOptions, options.FOR_SAVING),
     "ToPandas": (options.PandasOptions, None),
     "Reading": (options.ReadOptions, None),

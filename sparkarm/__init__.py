@@ -1,4 +1,4 @@
-"""Exact, fast association rule mining on Apache Spark."""
+"""Exact, fast association rule mining, on Apache Spark or in this process."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,8 @@ from sparkarm.errors import (
 )
 
 if TYPE_CHECKING:
-    from sparkarm.api import load, mine, mine_sequences
+    from sparkarm.api import load, mine, mine_sequences, profile
+    from sparkarm.mining.profile import Profile
     from sparkarm.models.model import Model
     from sparkarm.models.sequences import SequenceModel
     from sparkarm.readers import read_baskets, read_events, read_sequences, sessionize, to_baskets
@@ -25,6 +26,7 @@ __all__ = [
     "Model",
     "OptionError",
     "OutputError",
+    "Profile",
     "SequenceModel",
     "SparkArmError",
     "TooFewBasketsError",
@@ -36,6 +38,7 @@ __all__ = [
     "plot_lift",
     "plot_network",
     "plot_rules",
+    "profile",
     "read_baskets",
     "read_events",
     "read_sequences",
@@ -44,9 +47,10 @@ __all__ = [
     "write_report",
 ]
 
-# Loaded on first use, so that --help and a kernel import do not wait for PySpark.
+# Loaded on first use, so that --help and a kernel import do not wait for Arrow.
 _NAMES_IN = {
-    "api": ["load", "mine", "mine_sequences"],
+    "api": ["load", "mine", "mine_sequences", "profile"],
+    "mining.profile": ["Profile"],
     "readers": ["read_baskets", "read_events", "read_sequences", "sessionize", "to_baskets"],
     "models.model": ["Model"],
     "models.sequences": ["SequenceModel"],

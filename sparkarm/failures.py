@@ -29,6 +29,12 @@ def input_error(before: str, found: str, after: str) -> str:
     return f"raise_error(translate({message}, char(10) || char(13), '  '))"
 
 
+def error_in(text: str) -> InputError | None:
+    """The one that a worker or `input_error` raised, if this is its message or its stack trace."""
+    marked = _MARKED.search(text)
+    return InputError(marked[1]) if marked else None
+
+
 def root_cause(error: BaseException) -> str:
     """The innermost message in the text of a Java or Python failure, on one line."""
     text = str(error).strip() or type(error).__name__
@@ -72,8 +78,8 @@ def _translated() -> Iterator[None]:
         raise
     except Exception as error:
         text = str(error)
-        if marked := _MARKED.search(text):
-            raise InputError(marked[1]) from None
+        if ours := error_in(text):
+            raise ours from None
         if file := _UNREADABLE.search(text):
             name = unquote(file[1] or "the input")
             raise InputError(f"Cannot read {name}: {root_cause(error)}") from error

@@ -3,14 +3,16 @@
 import os
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from sparkarm.columns import has_column, split_alias
+from sparkarm.engine.changes import unchanged
 from sparkarm.engine.choice import engine_of, for_user
 from sparkarm.engine.formats import is_table_name
 from sparkarm.engine.interface import Engine, Frame, Source
 from sparkarm.errors import InputError, OptionError
 from sparkarm.failures import explained
+from sparkarm.frames import AnyFrame, GivenFrame
 from sparkarm.options import (
     FOR_EVENTS,
     FOR_SEQUENCES,
@@ -25,6 +27,7 @@ from sparkarm.options import (
 from sparkarm.options.kinds import PATH
 from sparkarm.read.formats.cspade import as_visits
 from sparkarm.read.formats.opening import open_source
+from sparkarm.read.origin import Origin
 from sparkarm.read.shape import events_in, shape
 from sparkarm.read.tables.dataframes import table_of
 from sparkarm.read.tables.table import Table
@@ -32,75 +35,112 @@ from sparkarm.read.tally import Tally
 from sparkarm.store.stored import read_edges
 
 if TYPE_CHECKING:
+    import pandas as pd
     from pyspark.sql import DataFrame, SparkSession
 
+Path = str | os.PathLike[str]
 
-@takes(ReadOptions)
+
+@overload
+def read_baskets(path: Path, /, **options: Unpack[keywords.Reading]) -> "pd.DataFrame": ...
+@overload
 def read_baskets(
-    spark: "SparkSession", path: str | os.PathLike[str], **options: Unpack[keywords.Reading]
-) -> "DataFrame":
+    spark: "SparkSession", path: Path, **options: Unpack[keywords.Reading]
+) -> "DataFrame": ...
+@takes(ReadOptions)
+def read_baskets(spark: Any = None, path: Any = None, **options: Unpack[keywords.Reading]) -> Any:
     """Read a file, a folder, a glob or a table as one row per basket, with the array `items`.
+
+    `read_baskets(path)` reads in this process, into a pandas frame. `read_baskets(spark, path)`
+    gives a Spark frame, and also reads tables, Delta and remote addresses.
 
     The formats are CSV and other text, xlsx, ARFF, JSON Lines, Parquet, ORC and Delta. Where the
     input could be read in two ways, the error shows its first rows and names the options to give.
     """
     checked = ReadOptions.parse(options)
-    with explained(path, *options.values()):
-        return for_user(
+    with explained(spark, path, *options.values()):
+        return _with_labels(
             baskets_in(_source(spark, path, checked, "read_baskets", "to_baskets"), checked)
         )
 
 
+@overload
+def read_sequences(
+    path: Path, /, **options: Unpack[keywords.ReadingSequences]
+) -> "pd.DataFrame": ...
+@overload
+def read_sequences(
+    spark: "SparkSession", path: Path, **options: Unpack[keywords.ReadingSequences]
+) -> "DataFrame": ...
 @takes(ReadOptions, FOR_SEQUENCES)
 def read_sequences(
-    spark: "SparkSession",
-    path: str | os.PathLike[str],
-    **options: Unpack[keywords.ReadingSequences],
-) -> "DataFrame":
+    spark: Any = None, path: Any = None, **options: Unpack[keywords.ReadingSequences]
+) -> Any:
     """Read a file, a folder, a glob or a table as one row per sequence, with the array `sequence`.
 
     The input has SPMF sequences, a sequence in each line or cell, or events that make visits.
+    As for `read_baskets`, a Spark session may come before the path.
     """
     checked = parse_for_sequences(options)
-    with explained(path, *options.values()):
+    with explained(spark, path, *options.values()):
         source = _source(spark, path, checked, "read_sequences", "mine_sequences")
-        return for_user(baskets_in(source, checked, result="sequence"))
+        return _with_labels(baskets_in(source, checked, result="sequence"))
 
 
+@overload
+def read_events(path: Path, /, **options: Unpack[keywords.ReadingEvents]) -> "pd.DataFrame": ...
+@overload
+def read_events(
+    spark: "SparkSession", path: Path, **options: Unpack[keywords.ReadingEvents]
+) -> "DataFrame": ...
 @takes(ReadOptions, FOR_EVENTS)
 def read_events(
-    spark: "SparkSession", path: str | os.PathLike[str], **options: Unpack[keywords.ReadingEvents]
-) -> "DataFrame":
+    spark: Any = None, path: Any = None, **options: Unpack[keywords.ReadingEvents]
+) -> Any:
     """Read a log or a table of events, with a row for each event and its time as a timestamp.
 
     An access log has the columns `client`, `time`, `method`, `path`, `query`, `status`, `bytes`,
     `referrer` and `agent`. Text is read once here, to count the lines that do not parse.
+    As for `read_baskets`, a Spark session may come before the path.
     """
     reject_unknown(options, FOR_EVENTS, " of `read_events`")
     checked = ReadOptions.parse({"layout": "visits", **options})
-    with explained(path, *options.values()):
+    with explained(spark, path, *options.values()):
         source = _source(spark, path, checked, "read_events", "sessionize")
         return for_user(source.watched(events_in(open_source(source, checked).table, checked)))
 
 
+@overload
+def to_baskets(frame: GivenFrame, **options: Unpack[keywords.Shaping]) -> GivenFrame: ...
+@overload
+def to_baskets(
+    frame: AnyFrame, *, spark: "SparkSession", **options: Unpack[keywords.Shaping]
+) -> "DataFrame": ...
 @takes(LayoutOptions)
-def to_baskets(frame: Any, **options: Unpack[keywords.Shaping]) -> "DataFrame":
-    """Shape a Spark or pandas DataFrame into one row per basket, with the array `items`.
+def to_baskets(frame: Any, *, spark: Any = None, **options: Unpack[keywords.Shaping]) -> Any:
+    """Shape a Spark, pandas, Polars or Arrow frame into one row per basket, with the array `items`.
 
-    The result is a Spark DataFrame that also has the columns of `basket` and `keep`.
+    The result also has the columns of `basket` and `keep`. It is a frame of the same kind, or with
+    `spark` a Spark frame.
     """
-    return _shaped(frame, LayoutOptions.parse(options))
+    return _shaped(frame, spark, LayoutOptions.parse(options))
 
 
+@overload
+def sessionize(events: GivenFrame, **options: Unpack[keywords.Sessionizing]) -> GivenFrame: ...
+@overload
+def sessionize(
+    events: AnyFrame, *, spark: "SparkSession", **options: Unpack[keywords.Sessionizing]
+) -> "DataFrame": ...
 @takes(LayoutOptions, FOR_VISITS)
-def sessionize(events: Any, **options: Unpack[keywords.Sessionizing]) -> "DataFrame":
-    """Gather a Spark or pandas DataFrame of events into one row per visit.
+def sessionize(events: Any, *, spark: Any = None, **options: Unpack[keywords.Sessionizing]) -> Any:
+    """Gather a frame of events into one row per visit. With `spark`, that is done by Spark.
 
     The result has the columns of `key` and `keep`, `start`, `end`, `n_events`, `items` for `mine`
     and `sequence` for `mine_sequences`. Events at one instant stand in the order of their items.
     """
     reject_unknown(options, FOR_VISITS, " of `sessionize`")
-    return _shaped(events, LayoutOptions.parse({"layout": "visits", **options}))
+    return _shaped(events, spark, LayoutOptions.parse({"layout": "visits", **options}))
 
 
 def baskets_in(
@@ -116,7 +156,13 @@ def baskets_in(
     return source.watched(shape(table, options, lookup, tally, result))
 
 
+def session_and_path(spark: Any, path: Any) -> tuple[Any, Any]:
+    """The session comes first, and may be left out."""
+    return (None, spark) if path is None else (spark, path)
+
+
 def _source(spark: Any, path: Any, options: ReadOptions, function: str, for_frames: str) -> Source:
+    spark, path = session_and_path(spark, path)
     if not PATH.accepts(path):
         raise OptionError(
             f"{function}() takes one path, glob or table name, not a {type(path).__name__}. "
@@ -125,10 +171,20 @@ def _source(spark: Any, path: Any, options: ReadOptions, function: str, for_fram
     return engine_of(spark).find(PATH.convert(path), options.format)
 
 
-def _shaped(frame: Any, options: LayoutOptions) -> "DataFrame":
+def _shaped(frame: Any, spark: Any, options: LayoutOptions) -> Any:
     with explained(options.labels):
-        table = table_of(frame, "The DataFrame")
-        return for_user(shape(table, options, _find_lookup(table, options, encoding=None)))
+        table = table_of(frame, "The DataFrame", None if spark is None else engine_of(spark))
+        return _with_labels(shape(table, options, _find_lookup(table, options, encoding=None)))
+
+
+def _with_labels(baskets: Frame) -> Any:
+    """For the user. A frame in memory has its labels there too, whatever becomes of their file."""
+    frame = for_user(baskets)
+    if baskets.engine.container and (names := Origin.of(baskets.schema[-1]).names(baskets.engine)):
+        with unchanged(names):
+            names.cache()
+            names.count()
+    return frame
 
 
 def open_lookup(

@@ -32,8 +32,14 @@ def pytest_addoption(parser):
     parser.addoption("--algorithm", help="mine with this one wherever a test names none")
 
 
+def is_local_but_needs_spark(test):
+    is_local = hasattr(test, "callspec") and test.callspec.params.get("both_engines") == "local"
+    return is_local and test.get_closest_marker("only_spark")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    items[:] = [test for test in items if not is_local_but_needs_spark(test)]
     for test in items:
         if "spark" in test.fixturenames:
             test.add_marker("spark")

@@ -1,4 +1,4 @@
-"""The commands. PySpark is imported only once the options are known to be sound."""
+"""The commands. An engine is loaded only once the options are known to be sound."""
 
 import sys
 import traceback
@@ -62,7 +62,7 @@ def sparkarm(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Exact, fast association rule mining on Apache Spark."""
+    """Exact, fast association rule mining, on Apache Spark or on this machine."""
 
 
 Input = Annotated[

@@ -18,7 +18,7 @@ from sparkarm.cli.settings import as_flags
 from sparkarm.errors import shown
 from sparkarm.options.kinds import Edges, plain_number
 
-if TYPE_CHECKING:  # an error is printed without loading PySpark
+if TYPE_CHECKING:  # an error is printed without loading Arrow
     from sparkarm.read.tally import RowCounts
 
 _LOG_WIDTH = 160  # for a pipe or a log file, which has no width of its own
@@ -62,7 +62,7 @@ def showing_stages() -> Iterator[None]:
             logger.removeHandler(stages)
 
 
-def print_counts(*counts: tuple[str, int, str]) -> None:
+def print_counts(engine: str, *counts: tuple[str, int, str]) -> None:
     """Each a name, a number and a remark."""
     grid = Table.grid(padding=(0, 2))
     grid.add_column()
@@ -70,6 +70,7 @@ def print_counts(*counts: tuple[str, int, str]) -> None:
     grid.add_column(style="dim")
     for name, number, remark in counts:
         grid.add_row(name, f"{number:,}", _plain(as_flags(remark)))
+    grid.add_row("Engine", engine, "")
     _console().print(grid)
 
 

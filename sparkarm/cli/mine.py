@@ -9,7 +9,7 @@ from typing import Any
 
 from sparkarm.api import mine, mine_sequences, open_taxonomy
 from sparkarm.cli import display
-from sparkarm.cli.reading import read_input, running_spark
+from sparkarm.cli.reading import read_input, running_for
 from sparkarm.cli.settings import Settings
 from sparkarm.cli.summary import excerpts_of, print_summary
 from sparkarm.engine.interface import Frame
@@ -39,7 +39,7 @@ def run_mining_job(
             mining = replace(mining, measures=(*mining.further_measures, wanted.sort_by))
     report_file = ReportFile(report, wanted.overwrite) if report else None
     with (
-        running_spark(settings.session, wanted, settings.read) as engine,
+        running_for(settings, wanted) as engine,
         read_input(engine, settings) as (source, baskets, tally),
         warnings.catch_warnings(),
         ExitStack() as job,
@@ -50,7 +50,7 @@ def run_mining_job(
         if output or report_file:
             job.enter_context(guarded(_inputs(baskets, origin, mining), output, report_file))
 
-        model = miner(baskets.native, **mining.given())
+        model = miner(baskets, **mining.given())
         job.callback(model.unpersist)
         rows, visits = tally.observed(), origin.visits or {}
         logger.info("Making the rules")
@@ -66,7 +66,7 @@ def run_mining_job(
                 source=source.qualified, options=options, rows=rows.for_manifest
             )
             output.write(frames, manifest.written_with(wanted))
-    print_summary(model, rows, visits, excerpts, wanted)
+    print_summary(model, engine, rows, visits, excerpts, wanted)
     if report:
         display.print_note(f"The report is in {report}")
 

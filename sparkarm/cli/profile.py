@@ -3,27 +3,29 @@
 from bisect import bisect_left
 from itertools import accumulate
 
+from sparkarm import api
 from sparkarm.cli import display
-from sparkarm.cli.reading import read_input, running_spark
+from sparkarm.cli.reading import read_input, running_for
 from sparkarm.cli.settings import Settings, as_flags
 from sparkarm.engine.changes import unchanged
-from sparkarm.mining.profile import Profile, SupportLevel, profile_baskets
-from sparkarm.options import ProfileOptions
+from sparkarm.mining.profile import Profile, SupportLevel
+from sparkarm.options import OutputOptions, ProfileOptions
 from sparkarm.options.kinds import plain_number
 from sparkarm.read.origin import Origin
 
 
 def run_profile(settings: Settings, options: ProfileOptions) -> None:
     with (
-        running_spark(settings.session, read=settings.read) as engine,
+        running_for(settings, OutputOptions()) as engine,
         read_input(engine, settings) as (_, baskets, tally),
     ):
         origin = Origin.of(baskets.find("items", "items_column"))
-        with unchanged(baskets, names := origin.names(engine)):
-            profile = profile_baskets(baskets, names, options)
+        with unchanged(baskets):
+            profile = api.profile(baskets, **options.given())
             rows = tally.observed()
 
     display.print_counts(
+        engine.name,
         ("Rows", rows.n_rows, str(rows)),
         ("Baskets", profile.n_baskets, _sizes(profile)),
         ("Items", profile.n_items, ""),

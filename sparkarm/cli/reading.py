@@ -1,19 +1,17 @@
-"""How every command starts: Spark, and the baskets with an account of their rows."""
+"""How every command starts: an engine, and the baskets with an account of their rows."""
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
-from sparkarm.cli import display
+from sparkarm.cli.engines import running
 from sparkarm.cli.settings import Settings
 from sparkarm.columns import folded
-from sparkarm.engine.choice import engine_of
 from sparkarm.engine.interface import Engine, Frame, Source
-from sparkarm.engine.spark.session import spark_session
 from sparkarm.errors import InputError, TooFewBasketsError
 from sparkarm.failures import explained
-from sparkarm.options import OutputOptions, ReadOptions, SessionOptions
+from sparkarm.options import OutputOptions
 from sparkarm.read.tally import Tally
 from sparkarm.readers import baskets_in
 
@@ -26,14 +24,11 @@ class Input(NamedTuple):
     tally: Tally
 
 
-@contextmanager
-def running_spark(
-    options: SessionOptions, wanted: OutputOptions | None = None, read: ReadOptions | None = None
-) -> Iterator[Engine]:
-    with display.showing_stages():
-        logger.info("Starting Spark")
-        with spark_session(options, wanted, read) as spark, explained():
-            yield engine_of(spark)
+def running_for(
+    settings: Settings, wanted: OutputOptions, *results: str
+) -> AbstractContextManager[Engine]:
+    inputs = [settings.input, *results]
+    return running(settings.session, inputs, wanted, settings.read, settings.given)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from sparkarm.cli import display
-from sparkarm.cli.reading import read_input, running_spark
+from sparkarm.cli.reading import read_input, running_for
 from sparkarm.cli.settings import Settings
 from sparkarm.columns import folded, split_alias
 from sparkarm.engine.caches import Caches
@@ -28,7 +28,7 @@ def run_recommend(
     settings: Settings, result: str, options: RecommendOptions, wanted: OutputOptions
 ) -> None:
     with (
-        running_spark(settings.session, wanted, settings.read) as engine,
+        running_for(settings, wanted, result) as engine,
         Caches() as caches,
     ):
         logger.info("Loading the rules")
@@ -56,6 +56,7 @@ def run_recommend(
                 output.write({"recommendations": frame}, manifest.written_with(wanted))
 
     display.print_counts(
+        engine.name,
         ("Rows", rows.n_rows, str(rows)),
         ("Baskets", n_baskets, f"{n_served:,} with a recommendation"),
         ("Recommendations", n_items, f"k {options.k}, by {options.metric}"),

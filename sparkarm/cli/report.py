@@ -3,7 +3,7 @@
 import logging
 
 from sparkarm.cli import display
-from sparkarm.cli.reading import running_spark
+from sparkarm.cli.engines import running
 from sparkarm.models.loaded import LoadedModel
 from sparkarm.options import OutputOptions, SessionOptions
 from sparkarm.report.file import ReportFile
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 def run_report(result: str, path: str, session: SessionOptions, wanted: OutputOptions) -> None:
     file = ReportFile(path, wanted.overwrite)
-    with running_spark(session, wanted) as engine:
+    with running(session, [result], wanted) as engine:
         logger.info("Drawing the report")
         stored = open_result(engine, result)
         model = LoadedModel(stored)

@@ -39,7 +39,7 @@ _PANELS: dict[type[Options], str] = {
     ReportOptions: "Output",
     RecommendOptions: "Recommending",
     ProfileOptions: "Profile",
-    SessionOptions: "Spark",
+    SessionOptions: "Engine",
 }
 _NAMES = list(dict.fromkeys(name for options in _PANELS for name in options.names()))
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from sparkarm.cli import display
+from sparkarm.engine.interface import Engine
 from sparkarm.models.excerpts import Excerpt, first_rows
 from sparkarm.models.model import Model
 from sparkarm.models.sequences import SequenceModel
@@ -18,7 +19,7 @@ _FOR_RULES = ("min_confidence", "min_lift", "max_consequent", "non_redundant", "
 
 
 def excerpts_of(model: Model | SequenceModel, wanted: OutputOptions) -> list[Excerpt]:
-    """The rules to print, which have to be fetched while Spark still runs."""
+    """The rules to print, which have to be fetched while the engine still runs."""
     n_rules = model.n_rules  # which the model then keeps for the summary
     if isinstance(model, SequenceModel):
         return _paths(model, wanted) if wanted.top else []
@@ -46,12 +47,13 @@ def _paths(model: SequenceModel, wanted: OutputOptions) -> list[Excerpt]:
 
 def print_summary(
     model: Model | SequenceModel,
+    engine: Engine,
     rows: RowCounts,
     visits: Mapping[str, Any],
     excerpts: list[Excerpt],
     wanted: OutputOptions,
 ) -> None:
-    display.print_counts(("Rows", rows.n_rows, str(rows)), *_counts(model, visits))
+    display.print_counts(engine.name, ("Rows", rows.n_rows, str(rows)), *_counts(model, visits))
     for excerpt in excerpts:
         if excerpt.rows:
             display.print_table(*excerpt)

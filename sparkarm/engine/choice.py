@@ -1,17 +1,36 @@
 """The input decides the engine. An engine's libraries are loaded only once it is chosen."""
 
-from typing import TYPE_CHECKING, Any, cast
+from importlib.util import find_spec
+from typing import Any
 
+from sparkarm.engine.changes import unchanged
+from sparkarm.engine.containers import unwrap
 from sparkarm.engine.interface import Engine, Frame
-from sparkarm.errors import InputError
+from sparkarm.engine.local.engine import LocalEngine
+from sparkarm.errors import InputError, OptionError, SparkArmError
 from sparkarm.failures import explained
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+INSTALL_SPARK = 'pip install ".[spark]" in a clone of sparkarm, or pip install pyspark'
+
+
+def has_spark() -> bool:
+    return find_spec("pyspark") is not None
+
+
+def require_spark(why: str) -> None:
+    if not has_spark():
+        raise SparkArmError(
+            f"{why} needs Spark, which is not installed. It comes with the extra sparkarm[spark], "
+            f"and needs Java 17 or later: {INSTALL_SPARK}"
+        )
 
 
 def engine_of(spark: Any) -> Engine:
-    """Without a session, the active one or a new one."""
+    """Without a session, this process."""
+    if spark is None:
+        return LocalEngine()
+    if not hasattr(type(spark), "createDataFrame"):
+        raise OptionError(f"spark takes a SparkSession, not a {type(spark).__name__}.")
     from sparkarm.engine.spark.engine import SparkEngine
 
     return SparkEngine(spark)
@@ -23,13 +42,19 @@ def is_spark_frame(value: Any) -> bool:
 
 
 @explained()  # Spark Connect already looks for the files
-def frame_of(value: Any, function: str, allows_stream: bool = False) -> Frame:
-    """What a user gave to `function`."""
+def frame_of(
+    value: Any, function: str, allows_stream: bool = False, column: str | None = None
+) -> Frame:
+    """What a user gave to `function`. Lists and a Series become the one `column` of a frame."""
+    if isinstance(value, Frame):
+        return value
+    if held := unwrap(value, column or "items"):
+        return LocalEngine(held.container).frame(held.table, held.provenance)
     if not is_spark_frame(value):
         kind = f"{type(value).__module__}.{type(value).__name__}"
         raise InputError(
-            f"{function}() takes a Spark DataFrame, not a {kind}. Use sparkarm.read_baskets() for "
-            "a file, or sparkarm.to_baskets() for a pandas frame."
+            f"{function}() takes a Spark, pandas, Polars or Arrow frame, or lists of items, not a "
+            f"{kind}. Use sparkarm.read_baskets() for a file."
         )
     from sparkarm.engine.spark.engine import SparkEngine
 
@@ -39,5 +64,18 @@ def frame_of(value: Any, function: str, allows_stream: bool = False) -> Frame:
     return frame
 
 
-def for_user(frame: Frame) -> "DataFrame":
-    return cast("DataFrame", frame.native)
+def moved(frame: Frame, engine: Engine) -> Frame:
+    """For rules and lookup tables, which go to the engine of the baskets."""
+    is_there = (frame.engine.identity, frame.engine.container) == (
+        engine.identity,
+        engine.container,
+    )
+    return frame if is_there else engine.frame(frame.collect())
+
+
+def for_user(frame: Frame) -> Any:
+    """A Spark frame stays lazy. One in memory is computed now."""
+    if not frame.engine.container:
+        return frame.native
+    with explained(), unchanged(frame):
+        return frame.native

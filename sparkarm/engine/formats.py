@@ -7,6 +7,11 @@ from sparkarm.errors import InputError
 
 UNSPLITTABLE = (".gz", ".deflate", ".lz4", ".snappy", ".zst")
 
+# What jobs and table formats leave beside their data.
+MARKER = (
+    r"_(?:SUCCESS|FAILURE|STARTED|DONE|temporary|logs|delta_log|change_data|sparkarm"
+    r"|(?:common_|spark_)?metadata|committed|started|manifest|schema)(?![a-z])"
+)
 _COMPRESSIONS = {*UNSPLITTABLE, ".bz2"}
 _ENDINGS = {
     "parquet": ".parquet .parq .pq",
@@ -26,6 +31,20 @@ def is_table_name(name: str) -> bool:
     return bool(_TABLE_NAME.fullmatch(name))
 
 
+def no_file_at(name: str, what: str = "file") -> str:
+    return (
+        f"There is no {what} at {name}. Empty files, markers such as _SUCCESS and names that "
+        'start with "." are passed over.'
+    )
+
+
+def has_subfolders(name: str, file: str) -> str:
+    return (
+        f"{name} has subfolders that would not be read, as with {file}. "
+        'Say which files you mean with a glob, such as "*.csv" or "*/*.csv".'
+    )
+
+
 def has_known_ending(path: str) -> bool:
     return PurePosixPath(path).suffix in _FORMAT_OF
 
@@ -35,7 +54,7 @@ def format_of(files: list[str], name: str) -> str:
     if unsupported := sorted(endings & _UNSUPPORTED):
         raise InputError(
             f"{name}: {unsupported[0]} files cannot be read. Unpack an archive first. For "
-            "another format, read it with Spark and pass the DataFrame to to_baskets()."
+            "another format, read it yourself and pass the DataFrame to to_baskets()."
         )
     formats = {_FORMAT_OF.get(ending, "text") for ending in endings}
     if len(formats) > 1:

@@ -12,7 +12,8 @@ from typing import Any, Literal, Self
 import pyarrow as pa
 
 from sparkarm.columns import find_column
-from sparkarm.engine.locks import Confirm
+from sparkarm.engine.containers import Container
+from sparkarm.engine.locks import LOCK, Confirm, tag_of
 from sparkarm.engine.places import Inputs, lies_in
 from sparkarm.engine.types import Column, Schema, Type
 from sparkarm.options.addresses import without_password
@@ -72,7 +73,7 @@ class Frame(ABC):
 
     @abstractmethod
     def join(self, other: Self, on: str, how: Literal["inner", "left"]) -> Self:
-        """The column `on` comes first, and once."""
+        """With few rows, no two of which are alike in `on`. That column comes first, and once."""
 
     @abstractmethod
     def union(self, other: Self) -> Self:
@@ -179,11 +180,16 @@ class Frame(ABC):
 class TextFiles(ABC):
     """`lines` has each `line` as bytes, the `start` of its part of a file, and perhaps the `file`.
 
-    Large files are split between lines, unless they are kept whole.
+    A `line` may also be several. Large files are split between lines, unless they are kept whole.
     """
 
     lines: Frame
     partition_columns: Sequence[str]  # from folders such as `day=1`
+
+    @property
+    def first_lines(self) -> Frame:
+        """From the start of each file, with a row for each line."""
+        return self.lines.where("start = 0")
 
     @abstractmethod
     def keep_whole(self) -> None: ...
@@ -293,7 +299,10 @@ class File(Place):
 
 
 class Engine(ABC):
+    name: str
     sql_error: type[Exception]  # what it raises for an expression that it cannot take
+    sql_refusal: str  # what that means
+    container: Container | None = None  # in which users get their rows. Spark's frames are lazy
 
     @property
     @abstractmethod
@@ -349,6 +358,7 @@ class Engine(ABC):
     @abstractmethod
     def read_result(self, path: str, table: str, is_table: bool) -> Frame: ...
 
-    @abstractmethod
     def lock_beside(self, path: str) -> AbstractContextManager[Confirm]:
         """For a file or folder that is replaced as a whole."""
+        file = self.file(path)
+        return file.parent.lock(f"{LOCK}_{tag_of(file.name)}")

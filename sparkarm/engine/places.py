@@ -56,6 +56,11 @@ def lies_in(addresses: Iterable[str], places: Iterable[str]) -> bool:
     return any(not names.isdisjoint(_upwards(address)) for address in addresses)
 
 
+def literal_glob(path: str) -> str:
+    """Keeps a name such as "sales [old].csv" from being taken for a glob."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
+
+
 def is_read_by(address: str, pattern: str) -> bool:
     """Whether Hadoop's glob matches the address, or a folder above it."""
     parts = _GLOB_PART.findall(pattern)

@@ -26,7 +26,7 @@ def kernel(function: Function) -> Function:
     # Numba names cache files after the function and watches only its own file. With the digest in
     # the name, a change to a step in another file makes a new entry.
     function.__qualname__ += f"_{_BUILD}"
-    compiled = numba.njit(no_cfunc_wrapper=True, **_FLAGS)(function)
+    compiled = numba.njit(no_cfunc_wrapper=True, nogil=True, **_FLAGS)(function)
     if _SOURCES and not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # no folder is writable: compile in each process
             compiled.enable_caching()

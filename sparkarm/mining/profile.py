@@ -38,6 +38,8 @@ _SUPPORTS = (
 
 
 class SupportLevel(NamedTuple):
+    """What mining at one support finds: frequent items, itemsets, and the size of the longest."""
+
     min_support: float
     min_count: int
     n_items: int | None = None
@@ -47,6 +49,8 @@ class SupportLevel(NamedTuple):
 
 
 class Profile(NamedTuple):
+    """`top_items` have their counts, and `levels` fall as far as they could be counted."""
+
     n_baskets: int
     n_items: int
     baskets_by_size: dict[int, int]
@@ -56,7 +60,7 @@ class Profile(NamedTuple):
 
 
 def profile_baskets(baskets: Frame, names: Frame | None, options: ProfileOptions) -> Profile:
-    packed = pack_baskets(baskets, BasketOptions())
+    packed = pack_baskets(baskets, BasketOptions(items_column=options.items_column))
     with Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")

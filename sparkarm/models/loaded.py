@@ -29,7 +29,7 @@ class LoadedModel(Model):
         if not isinstance(manifest.counts, Counts):
             found = " and ".join(manifest.tables)
             raise InputError(
-                f"This result holds {found}, and no itemsets. Read its tables with Spark."
+                f"This result holds {found}, and no itemsets. Read its tables with Spark or pandas."
             )
         self._counts = manifest.counts
         origin = Origin(manifest.edges, folds_case=bool(manifest.options.get("fold_case")))

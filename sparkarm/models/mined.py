@@ -17,7 +17,7 @@ from sparkarm.read.origin import Origin
 
 
 class MinedModel(Model):
-    """The itemsets are cached on the executors in a compact form. `itemsets` and `rules` are listed
+    """The itemsets are cached in a compact form. `itemsets` and `rules` are listed
     from that cache, so an action on them neither reads the source nor mines again."""
 
     def __init__(

@@ -1,21 +1,24 @@
 """Results as pandas frames in the shape of mlxtend's."""
 
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from sparkarm.engine.interface import Frame
 from sparkarm.errors import TooManyResultsError
 from sparkarm.measures import N_BASKETS_KEY, N_BASKETS_SQL, measure_columns
 from sparkarm.options import MEASURES
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _FURTHER = {"zhang": "zhangs_metric", **{n: n for n in ("jaccard", "certainty", "kulczynski")}}
 _N = "number of baskets"
 
 
-def itemsets(frame: Frame, max_rows: int) -> pd.DataFrame:
+def itemsets(frame: Frame, max_rows: int) -> "pd.DataFrame":
     return _collected(frame, "itemsets", {"support": "support", "items": "itemsets"}, max_rows)
 
 
-def rules(frame: Frame, max_rows: int) -> pd.DataFrame:
+def rules(frame: Frame, max_rows: int) -> "pd.DataFrame":
     sides = {side: f"{side}s" for side in ("antecedent", "consequent")}
     supports = {f"{side}_support": f"{side} support" for side in sides}
     counted = frame.select("*", f"{_n_baskets(frame)} AS `{_N}`").drop(*MEASURES, *_FURTHER)
@@ -46,8 +49,10 @@ def _n_baskets(rules: Frame) -> str:
     return f"if(freq > 0, {N_BASKETS_SQL}, {by_leverage})"
 
 
-def _collected(frame: Frame, what: str, names: dict[str, str], max_rows: int) -> pd.DataFrame:
+def _collected(frame: Frame, what: str, names: dict[str, str], max_rows: int) -> "pd.DataFrame":
     """The named columns come first, under their new names. Each array becomes a frozenset."""
+    import pandas as pd
+
     table = frame.first(max_rows + 1).collect()
     if len(table) > max_rows:
         raise TooManyResultsError(

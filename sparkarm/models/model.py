@@ -4,16 +4,15 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Generic, Unpack, cast
 
 from sparkarm.engine.caches import Caches
 from sparkarm.engine.changes import unchanged
-from sparkarm.engine.choice import for_user, frame_of
+from sparkarm.engine.choice import for_user, frame_of, moved
 from sparkarm.engine.interface import Frame
 from sparkarm.errors import InputError
 from sparkarm.failures import explained
+from sparkarm.frames import AnyFrame, ResultFrame
 from sparkarm.mining.apply.encoded_rules import GivenRules, count_given
 from sparkarm.mining.apply.evaluation import evaluate
 from sparkarm.mining.apply.recommendation import Recommender
@@ -39,12 +38,12 @@ from sparkarm.store import saving
 from sparkarm.store.manifest import Counts, Manifest
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    import pandas as pd
 
 _ITEMSETS_WORTH_PRUNING = 100_000
 
 
-class Model(ABC):
+class Model(ABC, Generic[ResultFrame]):
     """The frequent itemsets and rules of a set of baskets, from `mine` or `load`."""
 
     def __init__(self, options: MiningOptions, origin: Origin, caches: Caches) -> None:
@@ -55,22 +54,22 @@ class Model(ABC):
         self._recommenders: dict[str, Recommender] = {}
 
     @property
-    def itemsets(self) -> "DataFrame":
+    def itemsets(self) -> ResultFrame:
         """One row for each frequent itemset: `items`, `freq` and `support`."""
-        return for_user(self.itemset_frame)
+        return cast(ResultFrame, for_user(self.itemset_frame))
 
     @property
-    def rules(self) -> "DataFrame":
+    def rules(self) -> ResultFrame:
         """One row for each rule: its two sides, three counts and its measures.
 
         Raises `TooManyResultsError` if more than `max_results` rules are confident enough.
         """
-        return for_user(self.rule_frame)
+        return cast(ResultFrame, for_user(self.rule_frame))
 
     @property
-    def segments(self) -> "DataFrame":
+    def segments(self) -> ResultFrame:
         """One row for each segment: its key, `n_baskets`, `min_count` and `n_itemsets`."""
-        return for_user(self.segment_frame)
+        return cast(ResultFrame, for_user(self.segment_frame))
 
     @property
     @abstractmethod
@@ -126,7 +125,7 @@ class Model(ABC):
         return []
 
     @takes(RuleOptions)
-    def with_rules(self, **options: Unpack[keywords.Rules]) -> "Model":
+    def with_rules(self, **options: Unpack[keywords.Rules]) -> "Model[ResultFrame]":
         """The same itemsets with other rule options, without mining again.
 
         An option that is not named keeps the value that it was given; `None` takes that back.
@@ -138,13 +137,14 @@ class Model(ABC):
     @takes(BasketOptions)
     def evaluate(
         self,
-        baskets: "DataFrame",
+        baskets: Any,
         *,
-        rules: "DataFrame | None" = None,
+        rules: AnyFrame | None = None,
         **options: Unpack[keywords.Evaluating],
-    ) -> "DataFrame":
+    ) -> Any:
         """The rules with their counts and measures in other baskets, however rare they are there.
 
+        The baskets are as for `mine`, and decide the engine and the kind of the result.
         `rules` takes some rows of `model.rules`, in place of all. With `by`, a model without
         segments gives a row for each rule in each segment. An option that is not named keeps the
         value that `mine` was given; `None` takes that back.
@@ -153,24 +153,28 @@ class Model(ABC):
         if options.keys() & {"by", "simpson"}:
             options = {"by": None, "simpson": None} | options
         checked = self.options.changed(options)
-        frame, chosen = frame_of(baskets, "evaluate"), _some(rules, "evaluate")
+        frame = frame_of(baskets, "evaluate", column=checked.items_column)
+        chosen = _some(rules, "evaluate")
         with explained(), Caches() as caches:
             with unchanged(frame):
                 packed = pack_baskets(frame, checked, self._taxonomy)
                 caches.add(packed.frame)
-                evaluated = for_user(evaluate(self._given(chosen), count_items(packed), checked))
-            caches.keep(packed.frame)
-        self._caches.keep_for(packed.frame, evaluated)
+                given = self._given(chosen)
+                given = given._replace(frame=moved(given.frame, frame.engine))
+                evaluated = for_user(evaluate(given, count_items(packed), checked))
+            if not frame.engine.container:  # the result is lazy
+                caches.keep(packed.frame)
+                self._caches.keep_for(packed.frame, evaluated)
         return evaluated
 
     @takes(RecommendOptions)
     def recommend(
         self,
-        baskets: "DataFrame",
+        baskets: Any,
         *,
-        rules: "DataFrame | None" = None,
+        rules: AnyFrame | None = None,
         **options: Unpack[keywords.Recommending],
-    ) -> "DataFrame":
+    ) -> Any:
         """The baskets, which may be a stream, with the array `recommendations`.
 
         It has the best `k` items that rules suggest and a basket lacks: each `item` with its
@@ -178,8 +182,8 @@ class Model(ABC):
         `model.rules`.
         """
         checked = RecommendOptions.parse(options)
-        frame = frame_of(baskets, "recommend", allows_stream=True)
         column = checked.items_column or self.options.items_column or "items"
+        frame = frame_of(baskets, "recommend", allows_stream=True, column=column)
         with explained(), unchanged(frame):
             recommender = self.recommender(checked.metric, _some(rules, "recommend"))
             return for_user(recommender.add_recommendations(frame, column, checked.k))
@@ -210,8 +214,8 @@ class Model(ABC):
 
     @takes(PandasOptions)
     def itemsets_to_pandas(
-        self, itemsets: "DataFrame | None" = None, **options: Unpack[keywords.ToPandas]
-    ) -> pd.DataFrame:
+        self, itemsets: AnyFrame | None = None, **options: Unpack[keywords.ToPandas]
+    ) -> "pd.DataFrame":
         """The itemsets, or some rows of them, as mlxtend has them: `support` and `itemsets`."""
         max_rows = PandasOptions.parse(options).max_rows
         with explained():
@@ -221,8 +225,8 @@ class Model(ABC):
 
     @takes(PandasOptions)
     def rules_to_pandas(
-        self, rules: "DataFrame | None" = None, **options: Unpack[keywords.ToPandas]
-    ) -> pd.DataFrame:
+        self, rules: AnyFrame | None = None, **options: Unpack[keywords.ToPandas]
+    ) -> "pd.DataFrame":
         """The rules, or some rows of them, as mlxtend has them: with frozensets as their sides."""
         max_rows = PandasOptions.parse(options).max_rows
         with explained():

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Unpack
+from typing import Generic, Unpack, cast
 
 from sparkarm.engine.choice import for_user
 from sparkarm.engine.interface import Frame
 from sparkarm.failures import explained
+from sparkarm.frames import ResultFrame
 from sparkarm.mining.sequences.patterns import FrequentPatterns
 from sparkarm.models import excerpts
 from sparkarm.options import (
@@ -22,14 +23,11 @@ from sparkarm.options import (
 from sparkarm.store import saving
 from sparkarm.store.manifest import Manifest, SequenceCounts
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
 
-
-class SequenceModel:
+class SequenceModel(Generic[ResultFrame]):
     """The frequent patterns and rules of a set of sequences.
 
-    The patterns are cached on the executors in a compact form. `patterns` and `rules` are listed
+    The patterns are cached in a compact form. `patterns` and `rules` are listed
     from that cache, so an action on them neither reads the source nor mines again.
     """
 
@@ -43,17 +41,17 @@ class SequenceModel:
         self.options = options
 
     @property
-    def patterns(self) -> "DataFrame":
+    def patterns(self) -> ResultFrame:
         """One row for each frequent pattern: `sequence`, `freq` and `support`."""
-        return for_user(self.pattern_frame)
+        return cast(ResultFrame, for_user(self.pattern_frame))
 
     @property
-    def rules(self) -> "DataFrame":
+    def rules(self) -> ResultFrame:
         """One row for each pattern of several steps, if it is confident enough.
 
         The `consequent` is its last step, and the `antecedent` all steps before that.
         """
-        return for_user(self.rule_frame)
+        return cast(ResultFrame, for_user(self.rule_frame))
 
     @cached_property
     def pattern_frame(self) -> Frame:
@@ -103,7 +101,7 @@ class SequenceModel:
         )
 
     @takes(RuleThresholds)
-    def with_rules(self, **options: Unpack[keywords.SequenceRules]) -> "SequenceModel":
+    def with_rules(self, **options: Unpack[keywords.SequenceRules]) -> "SequenceModel[ResultFrame]":
         """The same patterns with other rule thresholds, without mining again.
 
         An option that is not named keeps the value that it was given; `None` takes that back.

@@ -6,6 +6,7 @@ from sparkarm.errors import OptionError
 from sparkarm.options.declaration import Options, option
 from sparkarm.options.kinds import COUNT, PATH, RATIO, SIZE, SWITCH, TEXT, one_of
 from sparkarm.options.mining import FURTHER_MEASURES, MEASURES
+from sparkarm.options.reading import ItemsColumn
 
 FOR_SAVING = ["output_format", "overwrite", "allow_empty"]
 
@@ -47,8 +48,8 @@ class OutputOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProfileOptions(Options):
-    top: int = option(SIZE, "How many of the commonest items to print.", default=10)
+class ProfileOptions(ItemsColumn):
+    top: int = option(SIZE, "How many of the commonest items to show.", default=10)
     time_limit: float = option(
         RATIO, "Seconds to spend on counting itemsets, once the input is read.", default=30
     )

@@ -84,6 +84,13 @@ class Recommending(TypedDict, total=False):
     metric: str | None
 
 
+class Profiling(TypedDict, total=False):
+    items_column: str | None
+    top: int | None
+    time_limit: float | None
+    max_length: int | None
+
+
 class Saving(TypedDict, total=False):
     output_format: str | None
     overwrite: bool | None

@@ -187,7 +187,7 @@ EDGES = _converting(
 )
 TABLE = Kind(
     "a path, a table's name or a DataFrame",
-    lambda value: PATH.accepts(value) or hasattr(type(value), "dtypes"),
+    lambda value: PATH.accepts(value) or hasattr(type(value), "columns"),
     lambda value: PATH.convert(value) if PATH.accepts(value) else value,
     str,
 )

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import plotly.graph_objects as go
 
 from sparkarm.errors import InputError
 from sparkarm.failures import explained
+from sparkarm.frames import AnyFrame
 from sparkarm.models.model import Model
 from sparkarm.options import (
     FOR_ITEM_PLOT,
@@ -27,13 +28,10 @@ from sparkarm.report.page import page_of
 from sparkarm.report.selection import Rules
 from sparkarm.store.guard import guarded, inputs_of
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
 
 @takes(PlotOptions, FOR_RULE_PLOT)
 def plot_rules(
-    model: Model, *, rules: "DataFrame | None" = None, **options: Unpack[keywords.RulePlot]
+    model: Model, *, rules: AnyFrame | None = None, **options: Unpack[keywords.RulePlot]
 ) -> go.Figure:
     """A point for each rule, or for a sample. `rules` takes some rows of `model.rules`."""
     checked = _parse(model, options, FOR_RULE_PLOT, "plot_rules")
@@ -45,7 +43,7 @@ def plot_rules(
         return charts.scatter(darkest_last, chosen.number, checked)
 
 
-def plot_lift(model: Model, *, rules: "DataFrame | None" = None) -> go.Figure:
+def plot_lift(model: Model, *, rules: AnyFrame | None = None) -> go.Figure:
     """How many of all rules have which lift."""
     _require_model(model, "plot_lift")
     with explained():
@@ -63,7 +61,7 @@ def plot_items(model: Model, **options: Unpack[keywords.ItemPlot]) -> go.Figure:
 
 @takes(PlotOptions, FOR_NETWORK)
 def plot_network(
-    model: Model, *, rules: "DataFrame | None" = None, **options: Unpack[keywords.NetworkPlot]
+    model: Model, *, rules: AnyFrame | None = None, **options: Unpack[keywords.NetworkPlot]
 ) -> go.Figure:
     """The strongest rules, each as one node between the items of its two sides."""
     checked = _parse(model, options, FOR_NETWORK, "plot_network")

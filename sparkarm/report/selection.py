@@ -42,7 +42,7 @@ class Rules(NamedTuple):
         """All, or `n` of them. They are picked by a hash, and so are the same each time."""
         rules = _numbered(self.frame)
         identity = [*segment_columns(rules), *SIDES]
-        lot = f"xxhash64({', '.join(identity)})"
+        lot = f"hash({', '.join(identity)})"
         return self._collected(rules.first(min(n, self.number), lot, *identity))
 
     def count_by_lift(self) -> tuple[Floats, Longs]:

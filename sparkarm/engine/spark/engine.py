@@ -9,13 +9,13 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from sparkarm.engine.interface import Engine, File, Frame, Place, Source
-from sparkarm.engine.locks import LOCK, Confirm, locked, on_this_machine, tag_of
-from sparkarm.engine.places import real_address
+from sparkarm.engine.locks import Confirm, locked, on_this_machine, tag_of
+from sparkarm.engine.places import literal_glob, real_address
 from sparkarm.engine.spark import platform
 from sparkarm.engine.spark.catalog import Tables, has_table
 from sparkarm.engine.spark.frame import SparkFrame
 from sparkarm.engine.spark.inputs import as_part_of_result
-from sparkarm.engine.spark.listing import as_literal_path, list_files
+from sparkarm.engine.spark.listing import list_files
 from sparkarm.engine.spark.source import find_source
 from sparkarm.engine.spark.storage import Location
 from sparkarm.engine.spark.types import struct_type
@@ -23,10 +23,12 @@ from sparkarm.engine.types import Schema
 
 
 class SparkEngine(Engine):
+    name = "spark"
     sql_error = PySparkException
+    sql_refusal = "is not valid Spark SQL"
 
-    def __init__(self, spark: SparkSession | None) -> None:
-        self._spark = spark or SparkSession.getActiveSession() or SparkSession.builder.getOrCreate()
+    def __init__(self, spark: SparkSession) -> None:
+        self._spark = spark
 
     def adopt(self, frame: DataFrame) -> Frame:
         return SparkFrame(self, frame)
@@ -73,13 +75,13 @@ class SparkEngine(Engine):
         return has_table(self._spark, name)
 
     def has_files(self, folder: str) -> bool:
-        return bool(list_files(self._spark, as_literal_path(folder), recursive=True))
+        return bool(list_files(self._spark, literal_glob(folder), recursive=True))
 
     def read_file(self, path: str) -> bytes | None:
         if self.moves_files:
             file = self.file(path)
             return file.read_bytes() if file.exists() else None
-        if not list_files(self._spark, pattern := as_literal_path(path)):
+        if not list_files(self._spark, pattern := literal_glob(path)):
             return None
         parts = self._spark.read.text(pattern, wholetext=True).take(2)
         return "".join(part.value for part in parts).encode()
@@ -87,12 +89,11 @@ class SparkEngine(Engine):
     def read_result(self, path: str, table: str, is_table: bool) -> Frame:
         if is_table:
             return self.adopt(self._spark.table(f"{path}_{table}"))
-        rows = self._spark.read.parquet(as_literal_path(f"{path}/{table}"))
+        rows = self._spark.read.parquet(literal_glob(f"{path}/{table}"))
         as_part_of_result(rows, path)
         return self.adopt(rows)
 
     def lock_beside(self, path: str) -> AbstractContextManager[Confirm]:
         if not self.moves_files:  # then a lease could not be removed again
             return locked(on_this_machine(tag_of(real_address(path))))
-        file = self.file(path)
-        return file.parent.lock(f"{LOCK}_{tag_of(file.name)}")
+        return super().lock_beside(path)

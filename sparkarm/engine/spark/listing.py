@@ -11,16 +11,13 @@ from urllib.parse import unquote
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrameReader, SparkSession
 
+from sparkarm.engine.formats import MARKER
+from sparkarm.engine.places import literal_glob
 from sparkarm.engine.spark import platform
 from sparkarm.errors import InputError
 from sparkarm.failures import root_cause
 from sparkarm.options.addresses import without_password
 
-# What jobs and table formats leave beside their data.
-_MARKER = (
-    r"_(?:SUCCESS|FAILURE|STARTED|DONE|temporary|logs|delta_log|change_data|sparkarm"
-    r"|(?:common_|spark_)?metadata|committed|started|manifest|schema)(?![a-z])"
-)
 _HIDDEN = "ignoredPathSegmentRegex"  # older versions of Spark pass over this option
 _MOST_FOLDERS = 100
 
@@ -31,11 +28,6 @@ def reader_for(spark: SparkSession, shown: list[str]) -> DataFrameReader:
         return spark.read
     names = "|".join(map(re.escape, shown))
     return spark.read.option(_HIDDEN, rf"^\.|^(?!(?:{names})$)_(?!.*=)")
-
-
-def as_literal_path(path: str) -> str:
-    """Keeps Spark from taking a name such as "sales [old].csv" for a glob."""
-    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
 
 def list_files(
@@ -50,13 +42,13 @@ def underscored_names(spark: SparkSession, pattern: str, files: list[str]) -> li
     if files:
         if all(fnmatchcase(name_of(file).name, name_of(pattern).name) for file in files):
             wanted = name_of(pattern).name
-        folders = {as_literal_path(unquote(file.rpartition("/")[0])) for file in files}
+        folders = {literal_glob(unquote(file.rpartition("/")[0])) for file in files}
         globs = {f"{re.sub('=[^/]*', '=*', at)}/_*{end}" for at in folders for end in endings}
     names = {name for glob in sorted(globs)[:_MOST_FOLDERS] for name in _names_at(spark, glob)}
     return sorted(
         name
         for name in names
-        if re.match(rf"(?!{_MARKER})_", name)
+        if re.match(rf"(?!{MARKER})_", name)
         and fnmatchcase(name, wanted)
         and (not files or name_of(name).suffix in endings)
     )

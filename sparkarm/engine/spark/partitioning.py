@@ -4,9 +4,11 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkarm.engine.hashing import spark_hash
 from sparkarm.engine.spark.platform import count_cores, is_connect
 
 _DEFAULT_PARTITIONS = "200"
@@ -54,21 +56,6 @@ def partition_keys(n_partitions: int) -> NDArray[np.intp]:
 
     Plain group numbers would collide, and leave a third of the partitions empty.
     """
-    candidates = np.arange(64 * n_partitions, dtype=np.uint32)
-    _, keys = np.unique(_murmur3(candidates) % n_partitions, return_index=True)
+    candidates = pa.array(np.arange(64 * n_partitions, dtype=np.int32))
+    _, keys = np.unique(spark_hash([candidates]) % n_partitions, return_index=True)
     return keys
-
-
-def _murmur3(keys: NDArray[np.uint32]) -> NDArray[np.int32]:
-    """Spark's `hash` of an int: 32-bit MurmurHash3 with the seed 42."""
-
-    def rotated(bits: Any, by: int) -> Any:
-        return bits << by | bits >> (32 - by)
-
-    word = np.uint32
-    state = word(42) ^ rotated(keys * word(0xCC9E2D51), 15) * word(0x1B873593)
-    state = (rotated(state, 13) * word(5) + word(0xE6546B64)) ^ word(4)
-    state = (state ^ state >> 16) * word(0x85EBCA6B)
-    state = (state ^ state >> 13) * word(0xC2B2AE35)
-    hashes: NDArray[np.int32] = (state ^ state >> 16).view(np.int32)
-    return hashes

@@ -13,13 +13,12 @@ from urllib.parse import unquote
 
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkarm.engine.changes import Stamps, stamps_of
 from sparkarm.engine.spark import plans, platform
 from sparkarm.engine.spark.storage import local_path
 from sparkarm.options.addresses import without_password
 
 _KEY = "sparkarm_snapshot"
-
-Stamps = dict[str, list[int]]  # the size and times of each file
 
 
 class Snapshot(NamedTuple):
@@ -64,18 +63,13 @@ def _first_change(frame: DataFrame, snapshots: list[Snapshot]) -> str | None:
 
 def _stamps(spark: SparkSession, pattern: str, files: Collection[str]) -> Stamps:
     """Files that are gone have none."""
-    stamps: Stamps = {}
     if not files:
-        return stamps
+        return {}
     paths = {file: path for file in files if (path := local_path(file))}
     if platform.is_connect(spark) or len(paths) < len(files):
         return _stamps_by_spark(spark, pattern)
-    for file, path in paths.items():
-        with suppress(OSError):
-            status = path.stat()
-            # A copy can keep the time of modification, but not that of the change.
-            stamps[file] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    return stamps
+    found = stamps_of(map(str, paths.values()))
+    return {file: found[str(path)] for file, path in paths.items() if str(path) in found}
 
 
 def _stamps_by_spark(spark: SparkSession, pattern: str) -> Stamps:

@@ -5,14 +5,20 @@ from pathlib import PurePosixPath
 from pyspark.sql import DataFrameReader, SparkSession
 from pyspark.sql.types import StringType, StructField, StructType
 
-from sparkarm.engine.formats import format_of, has_known_ending, is_table_name
+from sparkarm.engine.formats import (
+    format_of,
+    has_known_ending,
+    has_subfolders,
+    is_table_name,
+    no_file_at,
+)
 from sparkarm.engine.interface import Engine, Frame, Source, TextFiles
 from sparkarm.engine.partitions import merged_by_their_type
+from sparkarm.engine.places import literal_glob
 from sparkarm.engine.spark import partitioning, platform
 from sparkarm.engine.spark.catalog import has_table
 from sparkarm.engine.spark.frame import SparkFrame
 from sparkarm.engine.spark.listing import (
-    as_literal_path,
     list_files,
     name_of,
     reader_for,
@@ -120,16 +126,12 @@ def _find(spark: SparkSession, path: str, format: str | None) -> tuple[str, str,
         return "delta", path, files
     read = files if _is_file(path, files) else list_files(spark, pattern, shown=_underscored(files))
     if left_out := sorted(set(files) - set(read)):
-        raise InputError(
-            f"{name} has subfolders that Spark would not read, as with "
-            f"{without_password(left_out[0])}. "
-            'Say which files you mean with a glob, such as "*.csv" or "*/*.csv".'
-        )
+        raise InputError(has_subfolders(name, without_password(left_out[0])))
     return format or format_of(files, name), pattern, files
 
 
 def _find_files(spark: SparkSession, path: str) -> tuple[str, list[str]]:
-    for pattern in dict.fromkeys([as_literal_path(path), path]):
+    for pattern in dict.fromkeys([literal_glob(path), path]):
         files = list_files(spark, pattern, recursive=True)
         if not _is_file(path, files) and (names := underscored_names(spark, pattern, files)):
             files = list_files(spark, pattern, recursive=True, shown=names)
@@ -140,10 +142,8 @@ def _find_files(spark: SparkSession, path: str) -> tuple[str, list[str]]:
                 )
         if files:
             return pattern, files
-    raise InputError(
-        f"There is no file{' or table' * is_table_name(path)} at {without_password(path)}. Empty "
-        'files, markers such as _SUCCESS and names that start with "." are passed over.'
-    )
+    what = "file or table" if is_table_name(path) else "file"
+    raise InputError(no_file_at(without_password(path), what))
 
 
 def _is_file(path: str, files: list[str]) -> bool:

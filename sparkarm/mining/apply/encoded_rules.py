@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.util import hash_array
 
 from sparkarm.engine import tasks
+from sparkarm.engine.hashing import mixed
 from sparkarm.engine.interface import Batches, Frame
 from sparkarm.engine.types import LONG, array_of
 from sparkarm.errors import InputError
@@ -68,7 +68,7 @@ def deal_rules(
 ) -> Iterator[tuple[int, RankedRules]]:
     for sides in _sides_in(batches, vocabulary):
         left, right = (side.sum_by_row(side.values) for side in sides)
-        groups = hash_array(left << 32 ^ right) % np.uint64(n_groups)
+        groups = mixed(left << 32 ^ right) % np.uint64(n_groups)
         for group, rows in tasks.rows_by_group(groups.astype(np.int32)):
             yield group, sides.take(rows)
 

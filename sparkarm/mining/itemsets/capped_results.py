@@ -10,6 +10,7 @@ from sparkarm.engine import tasks
 from sparkarm.engine.caches import Caches
 from sparkarm.engine.interface import Batches, Engine, Frame
 from sparkarm.engine.serialize import deserialized, serialized
+from sparkarm.engine.stopping import stop_if_asked
 from sparkarm.engine.types import BINARY
 from sparkarm.mining.itemsets.groups import count_up_to
 
@@ -99,6 +100,7 @@ def _grow_and_report(batches: Batches, search: Search[Report], cap: int) -> Batc
     for report, blocks in search.grow(batches):
         n_bytes = 0
         for block in blocks:
+            stop_if_asked()
             report.add(block)
             if report.n_results > cap:
                 break

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from sparkarm.engine.interface import Batches
+from sparkarm.engine.stopping import stop_if_asked
 from sparkarm.engine.types import LONG
 from sparkarm.kernels.core.ragged import Longs
 from sparkarm.kernels.itemsets.families import MAX_ITEMSETS, Families
@@ -71,11 +71,8 @@ def _kth_counts(item_counts: ItemCounts, constraints: Constraints, options: Mini
         return counts
     k = min(options.top_k or 1, options.max_results + 1, MAX_ITEMSETS + 1)
     if options.algorithm == "apriori":
-        _, kth = _highest(
-            _tally(grow_by_level(item_counts, constraints, options.num_groups), constraints, k), k
-        )
-        counts[kth.index] = kth
-        return counts
+        blocks = grow_by_level(item_counts, constraints, options.num_groups)
+        return _highest(_tally(blocks, constraints, k), k, len(counts))[1]
     shards, growth = plan_growth(item_counts.baskets, constraints, options)
     at_least = "sum(double(n)) OVER (PARTITION BY segment ORDER BY freq DESC) AS n"
     found = (
@@ -91,27 +88,32 @@ def _kth_counts(item_counts: ItemCounts, constraints: Constraints, options: Mini
 def _highest_counts(batches: Batches, growth: Growth, k: int) -> Batches:
     blocks = (families for _, blocks in growth.grow(batches) for families in blocks)
     tally = _tally(blocks, growth.constraints, k)
-    yield pa.RecordBatch.from_pydict({name: tally[name].to_numpy() for name in _TALLY})
+    yield pa.RecordBatch.from_pydict(dict(zip(_TALLY, tally, strict=True)))
 
 
-def _tally(blocks: Iterator[Families], constraints: Constraints, k: int) -> pd.DataFrame:
+def _tally(blocks: Iterator[Families], constraints: Constraints, k: int) -> Longs:
     """The highest counts in the blocks. It raises the thresholds of the search that makes them."""
     assert constraints.partners is not None
     segment_of, min_counts = constraints.vocabulary.segment_of_rank, constraints.limits.min_counts
-    tally = pd.DataFrame(columns=_TALLY, dtype=np.int64)
+    tally = np.zeros((len(_TALLY), 0), np.int64)
     for families in blocks:
+        stop_if_asked()
         n = np.minimum(count_selected(families, constraints.partners), k)
-        new = np.array([segment_of[families.suffixes], families.freq, n], np.int64).T
-        tally, kth = _highest(pd.concat([tally, pd.DataFrame(new, columns=_TALLY)]), k)
+        new = np.array([segment_of[families.suffixes], families.freq, n], np.int64)
+        tally, kth = _highest(np.hstack([tally, new]), k, constraints.vocabulary.segments.number)
         # Ties with the k-th count would change nothing, and may be countless.
-        above = kth.reindex(segment_of, fill_value=0).to_numpy() + 1
-        np.maximum(min_counts, above, out=min_counts)
+        np.maximum(min_counts, kth[segment_of] + 1, out=min_counts)
     return tally
 
 
-def _highest(tally: pd.DataFrame, k: int) -> tuple[pd.DataFrame, pd.Series]:
-    """The counts down to the k-th of each segment, and that count where there is one."""
-    tally = tally.groupby(["segment", "freq"]).sum().clip(upper=k).iloc[::-1].reset_index()
-    at_least = tally.groupby("segment")["n"].cumsum()
-    is_needed = at_least - tally["n"] < k
-    return tally[is_needed], tally[is_needed & (at_least >= k)].set_index("segment")["freq"]
+def _highest(tally: Longs, k: int, n_segments: int) -> tuple[Longs, Longs]:
+    """The counts down to the k-th of each segment, and by segment that count, or 0."""
+    segment, freq, n = tally[:, np.lexsort((-tally[1], tally[0]))]
+    firsts = np.flatnonzero(np.diff(segment, prepend=-1) | np.diff(freq, prepend=-1))
+    # As doubles, which do not overflow.
+    n = np.minimum(np.add.reduceat(n.astype(np.float64), firsts), k) if len(n) else n
+    segment, freq, before = segment[firsts], freq[firsts], np.cumsum(n) - n
+    before -= before[np.searchsorted(segment, segment)]
+    is_kth, kth = (before < k) & (before + n >= k), np.zeros(n_segments, np.int64)
+    kth[segment[is_kth]] = freq[is_kth]
+    return np.array([segment, freq, n], np.int64)[:, before < k], kth

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.util import hash_array
 
+from sparkarm.engine.hashing import mixed, spark_hash
 from sparkarm.engine.interface import Batches, Frame
 from sparkarm.engine.serialize import serialized
 from sparkarm.engine.types import BINARY, DOUBLE, LONG, STRING, Schema, Type, array_of
@@ -153,7 +153,7 @@ def _pack(
 
 def _figures(sets: BasketSets, weights: Longs, has_marks: bool) -> dict[str, Any]:
     sizes = sets.baskets.lengths.astype(np.float64) - has_marks
-    hashes = hash_array(sets.basket_hashes) * weights.view(np.uint64)
+    hashes = mixed(sets.basket_hashes) * weights.view(np.uint64)
     return {
         "n_baskets": int(min(weights.sum(dtype=np.float64), MAX_BASKETS + 1)),
         "n_rows": len(weights),
@@ -191,7 +191,7 @@ def _as_entries(
 
 
 def hashes_of(items: pa.Array) -> Longs:
-    hashes: Longs = hash_array(items.to_numpy(False), categorize=False).view(np.int64)
+    hashes: Longs = mixed(spark_hash([items])).view(np.int64)
     return hashes
 
 

@@ -36,7 +36,7 @@ def select_source(baskets: Frame, options: BasketOptions, allows_steps: bool = F
         frame = frame.replacing({"weight": _checked_weight(weight)}).where("weight > 0")
     if keys:
         frame = frame.select(*others, *(f"{_key(at, kind)} AS {at}" for at, kind in keys.items()))
-        frame = frame.select("*", f"xxhash64({', '.join(keys)}) AS key_hash")
+        frame = frame.select("*", f"bigint(hash({', '.join(keys)})) AS key_hash")
     return Source(frame, item_type, by)
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sparkarm.engine.caches import Caches
 from sparkarm.engine.interface import Batches, Frame
+from sparkarm.engine.stopping import stop_if_asked
 from sparkarm.engine.types import LONG
 from sparkarm.errors import TooManyResultsError
 from sparkarm.kernels.itemsets.families import LENGTH_BOUND
@@ -160,6 +161,7 @@ def _count_rules(
                 n_confident = max_results + 1
             counts = count_rules(workload._replace(batches=[itemsets]), limits)
             while n_confident <= cap and (count := next(counts, None)):
+                stop_if_asked()
                 n_confident, n_kept = n_confident + count[0], n_kept + count[1]
             if n_confident > cap:
                 break

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.util import hash_array
 
+from sparkarm.engine.hashing import mixed
 from sparkarm.engine.interface import Frame
 from sparkarm.kernels.core.ragged import Longs, Ragged
 from sparkarm.kernels.sequences.steps import Steps
@@ -35,6 +35,6 @@ def _as_tokens(rows: pa.Table, weights: Longs) -> tuple[pa.Table, BasketSets]:
     counts = as_sets(Ragged(tokens.offsets, steps.baskets.values), weights, hashes).item_counts
 
     places = np.arange(by_step.n_rows) - offsets[:-1].repeat(np.diff(offsets))
-    placed = hash_array(steps.basket_hashes + places).view(np.int64)
+    placed = mixed(steps.basket_hashes + places).view(np.int64)
     sequence_hashes = Ragged(offsets, by_step.values).sum_by_row(placed)
     return pa.table({"item": items}), BasketSets(tokens, hashes, counts, sequence_hashes)

@@ -40,9 +40,9 @@ _CASTABLE = f"{dates.PLAIN_ISO}|{dates.ZONED_ISO}"
 _A_WINDOW = "a window function, which looks at other rows"
 # How Spark refuses, in a condition, what is not a value of one row.
 _OF_SEVERAL_ROWS = {
-    r"\[UNSUPPORTED_GENERATOR": "a generator, which makes several rows of one",
+    r"\[UNSUPPORTED_GENERATOR|is a generator": "a generator, which makes several rows of one",
     "(?i)window function|WINDOW_": _A_WINDOW,
-    r"\[INVALID_WHERE_CONDITION|AGGREGATE_FUNC": "an aggregate, which makes one value of many rows",
+    r"\[INVALID_WHERE_CONDITION|AGGREGATE_FUNC|is an aggregate": "an aggregate, which makes one value of many rows",
 }
 
 
@@ -63,14 +63,14 @@ def to_formula(text: str, table: Table, options: LayoutOptions, option: str) -> 
             if re.search(refusal, cause.partition('"')[0]):
                 raise _of_several_rows(option, text, what) from None
         cause = re.sub(r"\bc(\d+)\b", lambda at: table.names[int(at[1]) % len(table.names)], cause)
-        raise OptionError(f"`{option}` {shown(text)} is not valid Spark SQL: {cause}") from None
+        raise OptionError(f"`{option}` {shown(text)} {table.engine.sql_refusal}: {cause}") from None
     return formula
 
 
 def _of_several_rows(option: str, text: str, what: str) -> OptionError:
     return OptionError(
         f"`{option}` {shown(text)} has {what}. An expression sees one row at a time, so compute "
-        "this with Spark first, or from the baskets afterwards."
+        "this first, or from the baskets afterwards."
     )
 
 

@@ -29,7 +29,6 @@ MAX_TITLE_ROWS = 30
 
 _TABLE_LINES = 200
 _FEW_ROWS = 5
-_SNIFFED_CHARACTERS = 30_000
 
 
 class Top:
@@ -93,7 +92,7 @@ def with_row_filters(dialect: Delimited, top: Top, options: ReadOptions) -> Deli
 def _find_table(top: Top, options: ReadOptions) -> Delimited:
     if options.header is not False and (named := find_named_header(top, options.named_columns)):
         return named
-    separator = top.separator or _sniff_separator(top.filled)
+    separator = top.separator or _sniff_separator(top)
     rows = top.rows(separator, _TABLE_LINES)
     if not rows:
         raise top.doubt(f"{top.source} has only empty cells.")
@@ -139,20 +138,29 @@ def _width_of(rows: list[Row], body: Sequence[Row] = ()) -> int:
     return width
 
 
-def _sniff_separator(lines: list[str]) -> str:
-    from clevercsv import Detector  # slow to load, and not needed where columns are named
-
+def _sniff_separator(top: Top) -> str:
+    """The mark that makes the most rows equally wide."""
+    lines = top.filled
     if all(re.match(r"\w+::", line) for line in lines):
         return DOUBLE_COLON
-    n_lines = max(5, _SNIFFED_CHARACTERS // max(map(len, lines)))
-    text = "\n".join(line[:_SNIFFED_CHARACTERS] for line in lines[: min(n_lines, _TABLE_LINES)])
-    # It is only asked for the separator, and would take a backslash to escape it.
-    dialect = Detector().detect(text.replace("\\", "/"), delimiters=list(SEPARATORS))
-    if dialect and dialect.delimiter:
-        return str(dialect.delimiter)
+    fits = {mark: _fit(top, mark) for mark in SEPARATORS if any(mark in line for line in lines)}
+    if not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in lines) and len(fits) > 1:
+        fits[","] = fits.get(",", (0, 0))[0], 0  # beside another mark, these are in numbers
+    if fits and max(fits.values())[0] > 0.5:
+        return max(fits, key=lambda mark: (fits[mark][0], mark == "\t", fits[mark][1]))
     if marks := [mark for mark in SEPARATORS if all(mark in line for line in lines[-5:])]:
         return marks[0]
     return SPACES if len({len(line.split()) for line in lines}) == 1 < len(lines) else NO_SEPARATOR
+
+
+def _fit(top: Top, separator: str) -> tuple[float, int]:
+    """The share of the rows that have the commonest width above one, and that width."""
+    try:
+        widths = list(map(len, top.rows(separator, _TABLE_LINES)))
+    except InputError:  # quotes make no sense with the wrong separator
+        return 0, 0
+    n_rows, width = max(((widths.count(n), n) for n in set(widths) - {1}), default=(0, 0))
+    return n_rows / max(1, len(widths)), width
 
 
 def _count_titles(rows: list[Row]) -> int:

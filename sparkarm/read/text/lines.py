@@ -36,12 +36,15 @@ class Lines:
 
     def _take_sample(self, n_lines: int) -> None:
         """Fetch the first lines of one of the files, or of several short ones."""
-        first = self.frame.where("start = 0").replacing({"line": "binary(line)"})
+        first = self._first_lines().replacing({"line": "binary(line)"})
         names = first.columns
         rows = [dict(zip(names, row, strict=True)) for row in first.rows(n_lines)]
         self._first_rows = pa.RecordBatch.from_pylist(rows)
         self._n_asked = n_lines
         self._decode_sample(n_lines)
+
+    def _first_lines(self) -> Frame:
+        return self.frame
 
     def take_more(self) -> bool:
         """False if the sample is as long as it may be."""
@@ -90,6 +93,9 @@ class FileLines(Lines):
         super().__init__(self._files.lines, decoding, self._files.partition_columns, shows_a_log)
         if not extends_ascii(encoding):
             self.keep_files_whole()
+
+    def _first_lines(self) -> Frame:
+        return self._files.first_lines
 
     def keep_files_whole(self) -> None:
         self._files.keep_whole()

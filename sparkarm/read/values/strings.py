@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sparkarm.engine.arrow_types import bytes_of
 from sparkarm.errors import InputError
 from sparkarm.sql import literal
 
@@ -62,8 +63,8 @@ def without_nan(values: pa.Array) -> pa.Array:
 
 
 def may_hold(text: pa.Array, marks: str) -> bool:
-    """A quick look for any of some ASCII characters, in the bytes that the array may share."""
-    characters = bytes(text.buffers()[2] or b"")
+    """A quick look for any of some ASCII characters."""
+    characters = bytes(bytes_of(text))
     return any(mark in characters for mark in marks.encode())
 
 
@@ -90,8 +91,7 @@ def members_of(lists: pa.ListArray) -> tuple[pa.Array, NDArray[np.integer]]:
 
 
 def _is_ascii(text: pa.Array) -> bool:
-    characters = text.buffers()[2]
-    return not characters or bool(np.frombuffer(characters, np.uint8).max() < 128)
+    return bool(bytes_of(text).max(initial=0) < 128)
 
 
 def _require_utf8(text: pa.Array) -> None:

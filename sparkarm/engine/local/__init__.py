@@ -1,0 +1,1 @@
+"""The caller's own process as the engine: Arrow, NumPy and threads."""

@@ -1,0 +1,95 @@
+"""The files behind a name, as they were when they were found."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from sparkarm.engine.changes import stamps_of
+from sparkarm.engine.formats import format_of, has_subfolders, is_table_name, no_file_at
+from sparkarm.engine.interface import Batches, Engine, Frame, Source, TextFiles
+from sparkarm.engine.local.columnar import ColumnarFiles
+from sparkarm.engine.local.frame import LocalFrame, Plan, empty_batch
+from sparkarm.engine.local.listing import Listing
+from sparkarm.engine.local.storage import USE_SPARK, path_of
+from sparkarm.engine.local.text import LocalText
+from sparkarm.engine.places import Inputs, literal_glob
+from sparkarm.errors import InputError
+
+
+class LocalSource(Source):
+    def __init__(
+        self,
+        engine: Engine,
+        path: str,
+        format: str | None,
+        result: str | None = None,
+    ) -> None:
+        """`result` is the folder of a saved result that it is a table of."""
+        self.engine, self.path = engine, path
+        self._place = place = path_of(path)
+        listing = Listing.of(place)
+        if format in ("table", "delta") or (format in (None, "parquet") and listing.is_delta_table):
+            what = "table" if format == "table" else "Delta table"
+            raise InputError(f"Only Spark reads the {what} {path}. {USE_SPARK}")
+        if not listing.files:
+            advice = f" Only Spark reads a table. {USE_SPARK}" * may_be_a_table(path)
+            raise InputError(no_file_at(path) + advice)
+        self._files, self._stamps = listing.files, stamps_of(map(str, listing.files))
+        self._partition_columns = _partition_columns(listing, path)
+        self.format = format or format_of(list(map(str, listing.files)), path)
+        pattern = literal_glob(place.as_posix()) if listing.roots == [place] else place.as_posix()
+        results = {str(path_of(result))} if result else set()
+        self._inputs = Inputs(
+            set(map(str, listing.roots + listing.files)), {pattern}, results, set()
+        )
+
+    @property
+    def qualified(self) -> str:
+        return f"file:{self._place.as_posix()}"
+
+    def text(self, encoding: str) -> TextFiles:
+        sizes = {Path(file): size for file, (size, *_) in self._stamps.items()}
+        return LocalText(self._scan, sizes, encoding, self._partition_columns)
+
+    def contents(self) -> Frame:
+        def read(file: Path) -> Batches:
+            yield pa.RecordBatch.from_pydict({"path": [str(file)], "content": [file.read_bytes()]})
+
+        schema = pa.schema({"path": pa.string(), "content": pa.binary()})
+        return self._scan(schema, [partial(read, file) for file in self._files])
+
+    def rows(self) -> Frame:
+        files = ColumnarFiles(self._files, self.format, self._partition_columns)
+        return self._frame(files.schema, files.partitions)  # type: ignore[arg-type]
+
+    def watched(self, frame: Frame) -> Frame:
+        return frame  # as all of this source's are
+
+    def _scan(self, schema: pa.Schema, partitions: list[Callable[[], Batches]]) -> Frame:
+        return self._frame(schema, lambda _: [*partitions])
+
+    def _frame(self, schema: pa.Schema, plan: Plan) -> Frame:
+        empty = empty_batch(schema)
+        return LocalFrame(self.engine, empty, plan, reads=self._inputs, stamps=self._stamps)
+
+
+def may_be_a_table(name: str) -> bool:
+    """A slip in the name of a file should not start Spark, to look for a table `csv`."""
+    endings = "csv tsv txt dat log gz bz2 json jsonl parquet orc xlsx xls arff basket"
+    return is_table_name(name) and Path(name).suffix[1:].lower() not in endings.split()
+
+
+def _partition_columns(listing: Listing, name: str) -> list[str]:
+    """Those in the names of folders such as `day=1`, which all files must have alike."""
+    columns = None
+    for file in {file.parent: file for file in listing.files}.values():
+        folders = listing.folders_of(file)
+        own = [unquote(folder.partition("=")[0]) for folder in folders]
+        columns = own if columns is None else columns
+        if own != columns or not all("=" in folder for folder in folders):
+            deepest = max(listing.files, key=lambda each: len(each.parts))
+            raise InputError(has_subfolders(name, str(deepest)))
+    return columns or []

@@ -1,0 +1,96 @@
+"""What all functions share: their register, and ways between constants and columns."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sparkarm.errors import OptionError
+
+Value: TypeAlias = "pa.Array | pa.Scalar"
+Function = Callable[..., Value]
+Indices = NDArray[np.integer]
+
+# At least one argument of a function is an array.
+FUNCTIONS: dict[str, Function] = {}
+
+
+class SqlError(OptionError):
+    """An expression is wrong, or has something that only Spark computes."""
+
+
+def function(*names: str) -> Callable[[Function], Function]:
+    def register(compute: Function) -> Function:
+        FUNCTIONS.update(dict.fromkeys(names, compute))
+        return compute
+
+    return register
+
+
+def as_array(value: Value, n_rows: int) -> pa.Array:
+    if not isinstance(value, pa.Scalar):
+        return value
+    return pa.repeat(value, n_rows) if value.is_valid else pa.nulls(n_rows, value.type)
+
+
+def as_arrays(values: Sequence[Value]) -> list[pa.Array]:
+    n_rows = next(len(value) for value in values if not isinstance(value, pa.Scalar))
+    return [as_array(value, n_rows) for value in values]
+
+
+def as_numpy(values: pa.Array, missing: Any = 0) -> NDArray[Any]:
+    filled = values.fill_null(missing) if values.null_count else values
+    return np.asarray(filled.to_numpy(zero_copy_only=False))
+
+
+def nulls_of(values: pa.Array) -> NDArray[np.bool_] | None:
+    return as_numpy(values.is_null()) if values.null_count else None
+
+
+def only_where(condition: pa.Array, values: pa.Array) -> pa.Array:
+    """Null elsewhere."""
+    if condition.true_count == len(values):
+        return values
+    return values.take(pa.array(np.arange(len(values)), mask=~as_numpy(condition, False)))
+
+
+def scattered(parts: Sequence[pa.Array], places: Sequence[Indices]) -> pa.Array:
+    """One array out of parts that together have each of its places once."""
+    everywhere = np.concatenate(places)
+    back = np.empty(len(everywhere), np.int64)
+    back[everywhere] = np.arange(len(everywhere))
+    return pa.concat_arrays(parts).take(back)
+
+
+def each_distinct(compute: Callable[[Any], Any], values: pa.Array, kind: pa.DataType) -> pa.Array:
+    """For what Arrow has no kernel for: Python, once for each distinct value."""
+    encoded = pc.dictionary_encode(values)
+    return pa.array(map(compute, encoded.dictionary.to_pylist()), kind).take(encoded.indices)
+
+
+def members(lists: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
+    """The values of all lists, and the offsets at which each list's begin and the last's end."""
+    offsets = np.zeros(len(lists) + 1, np.int64)
+    np.cumsum(as_numpy(pc.list_value_length(lists)), out=offsets[1:])
+    return lists.flatten(), offsets
+
+
+def owners(offsets: Indices) -> NDArray[np.int64]:
+    return np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+
+
+def lists_of(values: pa.Array, offsets: Indices, like: pa.Array | None = None) -> pa.Array:
+    """Null where `like` is."""
+    mask = like.is_null() if like is not None and like.null_count else None
+    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values, mask=mask)
+
+
+def filtered(lists: pa.Array, is_kept: NDArray[np.bool_]) -> pa.Array:
+    """The lists with only some of their `members`."""
+    if is_kept.all():
+        return lists
+    values, offsets = members(lists)
+    return lists_of(pc.filter(values, is_kept), np.append(0, np.cumsum(is_kept))[offsets], lists)
