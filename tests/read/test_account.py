@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from sparkarm.engine.choice import engine_of
+from sparkarm.engine.choice import engine_of, for_user
 from sparkarm.options import ReadOptions
 from sparkarm.read.tally import Tally
 from sparkarm.readers import baskets_in
@@ -88,19 +88,19 @@ def other_row(kind, header):
     }[kind]
 
 
-def accounted(spark, path, **options):
+def accounted(session, path, **options):
     options = ReadOptions(**options)
     tally = Tally(options)
-    source = engine_of(spark).find(str(path), None)
-    baskets = baskets_of(baskets_in(source, options, tally).native)
+    source = engine_of(session).find(str(path), None)
+    baskets = baskets_of(for_user(baskets_in(source, options, tally)))
     counts = tally.observed()
     return baskets, counts.n_rows, counts.dropped
 
 
 @pytest.mark.parametrize("ending", FORMATS)
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_in_tables(spark, file, configured, layout, ending):
-    configured("spark.sql.files.maxPartitionBytes", "3000")
+def test_in_tables(session, file, spark_settings, layout, ending):
+    spark_settings("spark.sql.files.maxPartitionBytes", "3000")
     dice = random.Random(layout + ending)
     (options, columns, cells_of, items_of), (write, others) = LAYOUTS[layout], FORMATS[ending]
     header, baskets, dropped, n_rows = ["no", "n", *columns], {}, Counter(), 0
@@ -124,7 +124,7 @@ def test_in_tables(spark, file, configured, layout, ending):
         n_rows += len(rows)
         folder = file(f"in/{name}.{ending}", write(header, rows)).parent
     expected = sorted(tuple(sorted(items)) for items in baskets.values())
-    found = accounted(spark, folder, basket="no", skip_totals=True, **WHERE, **options)
+    found = accounted(session, folder, basket="no", skip_totals=True, **WHERE, **options)
     assert found == (expected, n_rows, dropped)
 
 
@@ -137,8 +137,8 @@ def test_in_tables(spark, file, configured, layout, ending):
         ("a.jsonl", json.dumps, []),
     ],
 )
-def test_in_lines_of_baskets(spark, file, configured, name, write, others):
-    configured("spark.sql.files.maxPartitionBytes", "9000")
+def test_in_lines_of_baskets(session, file, spark_settings, name, write, others):
+    spark_settings("spark.sql.files.maxPartitionBytes", "9000")
     dice = random.Random(name)
     baskets = [dice.sample("123456789", dice.randint(1, 4)) for _ in range(3000)]
     lines, dropped = list(map(write, baskets)), Counter()
@@ -146,13 +146,13 @@ def test_in_lines_of_baskets(spark, file, configured, name, write, others):
         lines.insert(dice.randrange(len(lines)), other)
         dropped["title" if other else "blank"] += 1
     expected = sorted(tuple(sorted(basket)) for basket in baskets)
-    assert accounted(spark, file(name, "\n".join(lines))) == (expected, len(lines), dropped)
+    assert accounted(session, file(name, "\n".join(lines))) == (expected, len(lines), dropped)
 
 
 @pytest.mark.parametrize(
     "options", [{}, {"regex": r"^(?P<user>\w*),(?P<time>[^,]*),(?P<page>\w*)$"}]
 )
-def test_among_events(spark, file, options):
+def test_among_events(session, file, options):
     dice = random.Random(len(options))
     kinds = {
         None: "u{n},2024-03-01 10:00,p{n}",
@@ -165,5 +165,5 @@ def test_among_events(spark, file, options):
     reasons = dice.choices(list(kinds), [20, 1, 1, 1, 1, 1], k=400)
     lines = [kinds[reason].format(n=dice.randrange(9)) for reason in reasons]
     path = file("a.csv", "\n".join(["user,time,page"] * (not options) + lines) + "\n")
-    found = accounted(spark, path, key="user", item="page", idle="1h", max_unparsed=1, **options)
+    found = accounted(session, path, key="user", item="page", idle="1h", max_unparsed=1, **options)
     assert found == ([(f"p{n}",) for n in range(9)], 400, Counter(filter(None, reasons)))

@@ -10,6 +10,7 @@ import pytest
 
 import sparkarm
 from sparkarm.failures import explained
+from tests.frames import records
 from tests.results import as_tuples, baskets_of, rows
 
 FOLDER = Path(__file__).parents[1] / "data" / "cases"
@@ -34,23 +35,23 @@ REFUSED = {
 
 
 @pytest.fixture(params=CASES)
-def case(request, spark):
+def case(request, session):
     case = {"options": {}, **CASES[request.param]}
     if "labels" in case["options"]:
         case["options"] = case["options"] | {"labels": str(FOLDER / case["options"]["labels"])}
     case["cause"], case["remedy"] = REFUSED.get(case["input"], (None, {}))
-    if case["input"] == "underscore" and spark.version < "4.3":
+    if case["input"] == "underscore" and session and session.version < "4.3":
         case["cause"], case["remedy"] = "Rename", None
     assert case["must"] != ("read" if case["cause"] else "refuse")
     return case
 
 
-def test_the_library(spark, case):
+def test_the_library(session, case):
     def read(**more):
         reader = sparkarm.read_sequences if "sequences" in case else sparkarm.read_baskets
         with explained():
-            frame = reader(spark, FOLDER / case["input"], **case["options"] | more)
-            found = rows(frame.select("sequence")) if "sequences" in case else baskets_of(frame)
+            frame = reader(session, FOLDER / case["input"], **case["options"] | more)
+            found = rows(frame, "sequence") if "sequences" in case else baskets_of(frame)
         return frame, found
 
     if case["cause"]:
@@ -65,7 +66,7 @@ def test_the_library(spark, case):
         else:
             assert found == sorted(as_tuples(case["baskets"]))
         if "labels" in case:
-            singles = sparkarm.mine(frame, min_count=1, max_length=1).itemsets.collect()
+            singles = records(sparkarm.mine(frame, min_count=1, max_length=1).itemsets)
             assert {row.items[0]: row.items_labels[0] for row in singles} == case["labels"]
 
 

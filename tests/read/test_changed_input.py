@@ -1,4 +1,7 @@
-"""A file that changes after it was opened gives one version, or an error."""
+"""A file that changes after it was opened gives one version, or an error.
+
+Only a Spark frame reads its files after the reader has returned.
+"""
 
 import os
 
@@ -40,6 +43,7 @@ def test_a_file_that_grew_or_shrank_is_an_error(spark, file, name):
             sparkarm.mine(baskets, min_count=1)
 
 
+@pytest.mark.only_spark
 def test_every_reader_and_every_use_notices(spark, frame, file):
     model, path = sparkarm.mine(frame([["a", "b"]]), min_count=1), file("a.txt", "a b\n")
     baskets, sequences = sparkarm.read_baskets(spark, path), sparkarm.read_sequences(spark, path)
@@ -119,6 +123,7 @@ def test_mllibs_writer_names_the_change(spark, file, tmp_path):
 
 
 @pytest.mark.classic
+@pytest.mark.only_spark
 def test_evaluate_keeps_a_cache_only_for_results_in_use(spark, frame):
     def n_cached():
         return spark.sparkContext._jsc.getPersistentRDDs().size() - n_before

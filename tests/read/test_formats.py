@@ -2,44 +2,55 @@
 
 import datetime
 import json
+from itertools import count
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyarrow import orc
 
 import sparkarm
+from tests.frames import columns
 from tests.results import baskets_of, rows
 from tests.workbooks import workbook
 
 
 class TestStored:
     @pytest.fixture
-    def stored(self, spark, tmp_path):
-        def write(records, schema, format="parquet"):
-            frame = spark.createDataFrame(records, schema).coalesce(1)
-            frame.write.save(str(tmp_path / "table"), format, "append")
-            return tmp_path / "table"
+    def stored(self, file):
+        """Adds a file with these columns to a folder such as Spark writes."""
+        folder, numbers = file("table/_SUCCESS", "").parent, count()
+
+        def write(format="parquet", **cells):
+            table, path = pa.table(cells), folder / f"part-{next(numbers)}.{format}"
+            if format == "json":
+                path.write_text("".join(json.dumps(row) + "\n" for row in table.to_pylist()))
+            else:
+                {"parquet": pq, "orc": orc}[format].write_table(table, path)
+            return folder
 
         return write
 
     @pytest.mark.parametrize("format", ["parquet", "orc", "json"])
-    def test_the_only_array_column_is_the_basket(self, spark, stored, format):
-        path = stored([(1, [" a", "b", " "])], "id int, cart array<string>", format)
-        assert rows(sparkarm.read_baskets(spark, path)) == [(("a", "b"),)]
+    def test_the_only_array_column_is_the_basket(self, session, stored, format):
+        path = stored(format, id=pa.array([1], pa.int32()), cart=[[" a", "b", " "]])
+        assert rows(sparkarm.read_baskets(session, path)) == [(("a", "b"),)]
 
-    def test_a_row_per_item_keeps_its_types(self, spark, stored):
-        path = stored([(1.0, 7), (2.0, None), (None, 8), (float("nan"), 9)], "id double, sku int")
-        baskets = sparkarm.read_baskets(spark, path / "*.parquet", basket="id", item="sku")
+    def test_a_row_per_item_keeps_its_types(self, session, stored):
+        path = stored(id=[1.0, 2.0, None, float("nan")], sku=pa.array([7, None, 8, 9], pa.int32()))
+        baskets = sparkarm.read_baskets(session, path / "*.parquet", basket="id", item="sku")
         assert rows(baskets) == [(1.0, (7,)), (2.0, ())]
         with pytest.raises(sparkarm.InputError, match="give `basket` and `item`"):
-            sparkarm.read_baskets(spark, path)
+            sparkarm.read_baskets(session, path)
 
-    def test_columns_that_only_some_files_have(self, spark, stored):
-        stored([(True,)], "tea boolean")
-        path = stored([(True,)], "jam boolean")
-        assert baskets_of(sparkarm.read_baskets(spark, path)) == [("jam",), ("tea",)]
+    def test_columns_that_only_some_files_have(self, session, stored):
+        stored(tea=[True])
+        path = stored(jam=[True])
+        assert baskets_of(sparkarm.read_baskets(session, path)) == [("jam",), ("tea",)]
 
     def test_a_delta_table_is_not_read_as_its_files(self, spark, stored, file):
-        path = stored([([1],)], "items array<int>")
+        path = stored(items=[[1]])
         file("table/_delta_log/00000000000000000000.json", "{}")
         with pytest.raises(sparkarm.InputError, match=r"Delta table.* no Delta Lake"):
             sparkarm.read_baskets(spark, path)
@@ -79,22 +90,22 @@ class TestJson:
         assert "a.jsonl" in refusal(b'{"items": ["a"]}\n' * 3000 + bad, "a.jsonl")
 
     @pytest.mark.parametrize("indent", [None, 0, 2])
-    def test_a_large_file_is_split_only_between_documents(self, read, configured, indent):
-        configured("spark.sql.files.maxPartitionBytes", "9000")
+    def test_a_large_file_is_split_only_between_documents(self, read, spark_settings, indent):
+        spark_settings("spark.sql.files.maxPartitionBytes", "9000")
         documents = (json.dumps({"items": [n], "of": [{}, {}]}, indent=indent) for n in range(900))
         found = read("\n".join(documents), "a.json", items_column="items")
         assert found == [(n,) for n in range(900)]
 
-    def test_nested_keys_are_columns(self, spark, file):
+    def test_nested_keys_are_columns(self, session, file):
         lines = [
             {"order": {"No": 1}, "line": {"sku": {"a.b": 0, "name": n}}} for n in ("é", "e\u0301")
         ]
         path = file("a.txt", "\n".join(map(json.dumps, lines)).encode("utf-16"))
         options = {"item": "line.sku.name", "encoding": "utf-16"}
-        baskets = sparkarm.read_baskets(spark, path, basket="order.no", **options)
-        assert (baskets.columns, baskets_of(baskets)) == (["order.No", "items"], [("é",)])
+        baskets = sparkarm.read_baskets(session, path, basket="order.no", **options)
+        assert (columns(baskets), baskets_of(baskets)) == (["order.No", "items"], [("é",)])
         with pytest.raises(sparkarm.InputError, match=r'"order" in .* has no column "id"'):
-            sparkarm.read_baskets(spark, path, basket="order.id", **options)
+            sparkarm.read_baskets(session, path, basket="order.id", **options)
 
     @pytest.mark.parametrize(
         ("content", "cause"),
@@ -183,7 +194,7 @@ class TestSpmf:
     def test_remarks_utilities_and_steps_are_no_items(self, read, content):
         assert read(content, "a.txt") == [("1", "2"), ("2",)]
 
-    def test_item_names_become_labels(self, spark, file):
+    def test_item_names_become_labels(self, session, file):
         path = file("a.txt", "@CONVERTED_FROM_TEXT\n@ITEM=1=tea=hot\n1 2\n")
-        model = sparkarm.mine(sparkarm.read_baskets(spark, path), min_count=1, max_length=1)
-        assert rows(model.itemsets.select("items_labels")) == [(("2",),), (("tea=hot",),)]
+        model = sparkarm.mine(sparkarm.read_baskets(session, path), min_count=1, max_length=1)
+        assert rows(model.itemsets, "items_labels") == [(("2",),), (("tea=hot",),)]

@@ -1,8 +1,11 @@
 """Fields that stand on a basket's first row only, and gaps that mean nothing more."""
 
 import io
+import json
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import sparkarm
@@ -27,22 +30,27 @@ def test_a_file_is_refused_or_filled(read, refusal, above, body, filled):
     assert read(content, **PAID, fill_down="none") == [("jam",)] * 2 + [("tea",)] * 2
 
 
-@pytest.mark.parametrize("kind", ["pandas", "spark", "parquet", "json"])
-def test_other_tables_are_too(spark, tmp_path, kind):
+@pytest.mark.parametrize("kind", ["pandas", "frame", "parquet", "json"])
+def test_other_tables_are_too(session, table, file, kind):
     sales = pd.read_csv(io.StringIO(HEADER + SHOP))
-    frame = spark.createDataFrame(
-        sales.astype(object).where(sales.notna(), None).to_numpy().tolist(),
-        "order long, status string, product string",
-    )
+    cells = pa.Table.from_pandas(sales).to_pylist()
+    path = file(f"in/a.{kind}", "")
+    if kind == "parquet":
+        pq.write_table(pa.Table.from_pylist(cells), path)
+    elif kind == "json":  # as Spark writes it, without the keys of gaps
+        path.write_text("\n".join(json.dumps({k: v for k, v in c.items() if v}) for c in cells))
 
     def read(**more):
-        if kind in ("pandas", "spark"):
-            return sparkarm.to_baskets(sales if kind == "pandas" else frame, **PAID, **more)
-        frame.coalesce(1).write.save(str(tmp_path / "in"), kind, "overwrite")
-        return sparkarm.read_baskets(spark, tmp_path / "in", **PAID, **more)
+        if kind == "pandas":
+            return sparkarm.to_baskets(sales, spark=session, **PAID, **more)
+        if kind == "frame":
+            schema = "order bigint, status string, product string"
+            frame = table([tuple(row.values()) for row in cells], schema)
+            return sparkarm.to_baskets(frame, **PAID, **more)
+        return sparkarm.read_baskets(session, path.parent, **PAID, **more)
 
     with pytest.raises(sparkarm.InputError, match="`fill_down`"), explained():
-        read().collect()
+        rows(read())
     assert baskets_of(read(fill_down="status")) == BASKETS
 
 
@@ -52,22 +60,22 @@ def test_an_export_that_was_sorted_by_product(refusal, options):
     assert "sort the rows" in refusal(content, **PAID, **options)
 
 
-def test_a_value_is_carried_through_a_file_that_spark_would_split(read, configured):
-    configured("spark.sql.files.maxPartitionBytes", "2000")
+def test_a_value_is_carried_through_a_file_that_spark_would_split(read, spark_settings):
+    spark_settings("spark.sql.files.maxPartitionBytes", "2000")
     items = [f"p{n:04}" for n in range(900)]
     content = HEADER + "1,paid," + "\n,,".join(items) + "\n"
     assert read(content, **PAID, fill_down=["order", "status"]) == [tuple(items)]
 
 
-def test_the_key_and_the_time_of_events(spark, file):
+def test_the_key_and_the_time_of_events(session, file):
     path = file("a.csv", "user,time,page\nu,2024-03-01 10:00,a\n,,b\nv,2024-03-01 11:00,c\n,,d\n")
     options = {"key": "user", "item": "page", "idle": "1h"}
     with pytest.raises(sparkarm.InputError, match='`fill_down` "user"'):
-        sparkarm.read_sequences(spark, path, **options)
+        sparkarm.read_sequences(session, path, **options)
     with pytest.raises(sparkarm.InputError, match='`fill_down` "time"'):
-        sparkarm.read_sequences(spark, path, **options, fill_down="user")
-    visits = sparkarm.read_sequences(spark, path, **options, fill_down=["user", "time"])
-    assert rows(visits.select("sequence")) == [(("a", "b"),), (("c", "d"),)]
+        sparkarm.read_sequences(session, path, **options, fill_down="user")
+    visits = sparkarm.read_sequences(session, path, **options, fill_down=["user", "time"])
+    assert rows(visits, "sequence") == [(("a", "b"),), (("c", "d"),)]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from sparkarm.engine.choice import engine_of
 from sparkarm.engine.spark import platform
 from sparkarm.engine.types import STRING, Column
 from sparkarm.read import origin
+from tests.frames import select, where
 from tests.results import rows
 
 SALES = "no,sku,name\n1,007,Tea\n2,007,tea (old)\n3,007,Tea\n1,7,\n1,8,Jam\n1,9,Jam\n"
@@ -20,22 +21,22 @@ LONG = {"basket": "no", "item": "sku"}
 
 def labels(baskets):
     singles = sparkarm.mine(baskets, min_count=1, max_length=1).itemsets
-    return dict(rows(singles.selectExpr("items[0]", "items_labels[0]")))
+    return dict(rows(select(singles, "items[0]", "items_labels[0]")))
 
 
-def test_the_commonest_name_wins_and_a_shared_one_shows_its_code(spark, file):
-    baskets = sparkarm.read_baskets(spark, file("a.csv", SALES), **LONG, labels="Name")
+def test_the_commonest_name_wins_and_a_shared_one_shows_its_code(session, file):
+    baskets = sparkarm.read_baskets(session, file("a.csv", SALES), **LONG, labels="Name")
     assert labels(baskets) == {"007": "Tea", "7": "7", "8": "Jam (8)", "9": "Jam (9)"}
-    rules = sparkarm.mine(baskets, min_count=1).rules.where("antecedent = array('007', '7')")
-    found = rows(rules.select("antecedent_labels", "consequent", "consequent_labels"))
+    rules = where(sparkarm.mine(baskets, min_count=1).rules, "antecedent = array('007', '7')")
+    found = rows(rules, "antecedent_labels", "consequent", "consequent_labels")
     assert found[0] == (("Tea", "7"), ("8",), ("Jam (8)",))
 
 
-def test_a_lookup_file_with_more_columns(spark, file):
+def test_a_lookup_file_with_more_columns(session, file):
     sales, products = file("a.csv", SALES), file("p.csv", "Stock\nkind;SKU;title\nx;7;Soap\n")
     with pytest.raises(sparkarm.InputError, match="`label_column`"):
-        sparkarm.read_baskets(spark, sales, **LONG, labels=products)
-    baskets = sparkarm.read_baskets(spark, sales, **LONG, labels=products, label_column="title")
+        sparkarm.read_baskets(session, sales, **LONG, labels=products)
+    baskets = sparkarm.read_baskets(session, sales, **LONG, labels=products, label_column="title")
     assert labels(baskets) == {"007": "007", "7": "Soap", "8": "8", "9": "9"}
 
 
@@ -60,6 +61,7 @@ def test_labels_leave_nothing_in_the_catalog_and_serve_each_use(spark, file, tmp
     assert labels(spark.read.parquet(str(tmp_path / "stored")))["007"] == "Tea"
 
 
+@pytest.mark.only_spark
 def test_labels_are_released_with_the_last_frame_that_has_them(spark, frame, monkeypatch):
     def labelled():
         return sparkarm.to_baskets(frame([["7"]]), labels=lookup).where("true").select("items")
@@ -83,6 +85,7 @@ def test_labels_are_released_with_the_last_frame_that_has_them(spark, frame, mon
 
 
 @pytest.mark.parametrize("noted", ["a remark", "[1]", 7, '{"keeps_case": true, "newer": 1}'])
+@pytest.mark.only_spark
 def test_unknown_metadata_is_passed_over(frame, noted):
     baskets = frame([["tea"]]).withMetadata("items", {"sparkarm": noted})
     assert sparkarm.mine(baskets, min_count=1).n_itemsets == 1

@@ -12,6 +12,7 @@ import sparkarm
 from sparkarm.errors import UnparsedWarning
 from sparkarm.read.formats.logs import AccessLog, RegexLog
 from sparkarm.read.text.parts import Part
+from tests.frames import dtypes, select
 from tests.results import rows, words
 
 STAMP = "[29/Feb/2024:23:30:00 -0130]"
@@ -95,17 +96,17 @@ def test_a_regex_that_cannot_serve_is_refused(regex, cause):
         RegexLog(regex)
 
 
-def test_a_folder_of_rotated_logs_with_a_bad_byte_and_a_bad_line(spark, file, configured):
-    configured("spark.sql.session.timeZone", "Asia/Tokyo")
+def test_a_folder_of_rotated_logs_with_a_bad_byte_and_a_bad_line(session, file, spark_settings):
+    spark_settings("spark.sql.session.timeZone", "Asia/Tokyo")
     file("logs/access.log", line("a", 50, "/caf\xe9").encode("latin-1") + b"\0oops\n\n")
     folder = file("logs/access.log.1.gz", gzip.compress(line("a", 0, "/").encode() * 99)).parent
     with pytest.warns(UnparsedWarning, match='1 of 102 rows did not parse, such as "\0oops"'):
-        events = sparkarm.read_events(spark, folder, where="hour(time) = 10")
-    assert events.schema.simpleString() == (
-        "struct<client:string,time:timestamp,method:string,path:string,query:string,status:int,"
-        "bytes:bigint,referrer:string,agent:string>"
+        events = sparkarm.read_events(session, folder, where="hour(time) = 10")
+    assert ",".join(map(":".join, dtypes(events))) == (
+        "client:string,time:timestamp,method:string,path:string,query:string,status:int,"
+        "bytes:bigint,referrer:string,agent:string"
     )
-    assert rows(sparkarm.sessionize(events).select("client", "n_events", "items")) == [
+    assert rows(sparkarm.sessionize(events), "client", "n_events", "items") == [
         ("a", 1, (r"/caf\xe9",)),
         ("a", 99, ("/",)),
     ]
@@ -120,16 +121,16 @@ def test_a_folder_of_rotated_logs_with_a_bad_byte_and_a_bad_line(spark, file, co
         ("a.log", "2024-03-01 01:00:00,000 ann\n", {"regex": r"(?P<time>.*) (?P<user>\w+)"}),
     ],
 )
-def test_tables_and_other_logs(spark, file, name, content, options):
-    events = sparkarm.read_events(spark, file(name, content), where="user = 'ann'", **options)
-    [time] = (name for name, kind in events.dtypes if kind == "timestamp")
-    assert rows(events.selectExpr(f"bigint({time})")) == [(WHEN.timestamp(),)]
+def test_tables_and_other_logs(session, file, name, content, options):
+    events = sparkarm.read_events(session, file(name, content), where="user = 'ann'", **options)
+    [time] = (name for name, kind in dtypes(events) if kind == "timestamp")
+    assert rows(select(events, f"CAST({time} AS BIGINT)")) == [(WHEN.timestamp(),)]
 
 
 @pytest.mark.classic
-def test_a_log_of_an_unknown_kind_asks_for_a_regex(spark, file):
+def test_a_log_of_an_unknown_kind_asks_for_a_regex(session, file):
     with pytest.raises(sparkarm.InputError, match="Describe its lines with `regex`"):
-        sparkarm.read_events(spark, file("a.log", "10:00 disk is full\n10:01 all is well now\n"))
+        sparkarm.read_events(session, file("a.log", "10:00 disk is full\n10:01 all is well now\n"))
 
 
 @pytest.mark.classic

@@ -1,7 +1,9 @@
 """Rows that are no baskets never become baskets, and baskets that resemble them stay."""
 
 import gzip
+from urllib.parse import quote
 
+import pandas as pd
 import pytest
 
 import sparkarm
@@ -21,11 +23,11 @@ CARTS = 'no,cart,paid\n1,"tea, milk",5.5\n2,tea,2\n3,jam,6.5\n'
 
 
 @pytest.fixture
-def read_folder(spark, file):
+def read_folder(session, file):
     def baskets(*contents, ending="csv", **options):
         paths = [file(f"in/{n}.{ending}", content) for n, content in enumerate(contents)]
         with explained():
-            return baskets_of(sparkarm.read_baskets(spark, paths[0].parent, **options))
+            return baskets_of(sparkarm.read_baskets(session, paths[0].parent, **options))
 
     return baskets
 
@@ -144,13 +146,13 @@ class TestHeaders:
 
     @pytest.mark.parametrize("header", ["", "code,name\n"])
     @pytest.mark.parametrize("codes", [("tea", "milk"), ("101", "102")])
-    def test_a_lookup_table_needs_none(self, spark, file, header, codes):
+    def test_a_lookup_table_needs_none(self, session, file, header, codes):
         names = file("names.csv", f"{header}{codes[0]},Green\n{codes[1]},White\n")
         sales = file("a.csv", f"order,product\n1,{codes[0]}\n2,{codes[1]}\n")
         model = sparkarm.mine(
-            sparkarm.read_baskets(spark, sales, **COLUMNS, labels=names), min_count=1
+            sparkarm.read_baskets(session, sales, **COLUMNS, labels=names), min_count=1
         )
-        assert rows(model.itemsets.select("items_labels")) == [(("Green",),), (("White",),)]
+        assert rows(model.itemsets, "items_labels") == [(("Green",),), (("White",),)]
 
 
 class TestTotals:
@@ -172,8 +174,8 @@ class TestTotals:
         assert "`skip_totals`" in refusal(content, **options)
         assert len(read(content, **options, skip_totals=True)) == n_baskets
 
-    def test_at_the_end_of_a_file_that_is_split(self, refusal, configured):
-        configured("spark.sql.files.maxPartitionBytes", "12000")
+    def test_at_the_end_of_a_file_that_is_split(self, refusal, spark_settings):
+        spark_settings("spark.sql.files.maxPartitionBytes", "12000")
         content = "no,cart,paid\n" + "1,tea,2\n" * 2500 + ",,5000\n"
         assert "`skip_totals`" in refusal(content, **CART)
 
@@ -264,29 +266,34 @@ class TestOtherContents:
 
 class TestFiles:
     @pytest.mark.parametrize("path", ["in", "in/*.csv"])
-    def test_a_name_that_begins_with_an_underscore(self, spark, file, tmp_path, path):
+    def test_a_name_that_begins_with_an_underscore(self, session, file, tmp_path, path):
         for name in ("_SUCCESS", "_notes.txt", "_old/c.csv"):
             file(f"in/{name}", "rice\n")
         file("in/a.csv", LINES)
-        assert len(baskets_of(sparkarm.read_baskets(spark, tmp_path / "in"))) == 3
+        assert len(baskets_of(sparkarm.read_baskets(session, tmp_path / "in"))) == 3
         hidden = file("in/_b.csv", "oil\n")
         for each, n_baskets in ((tmp_path / path, 4), (hidden, 1)):
-            if spark.version < "4.3":
+            if session and session.version < "4.3":
                 with pytest.raises(sparkarm.InputError, match=r"_b\.csv.*Rename"):
-                    sparkarm.read_baskets(spark, each)
+                    sparkarm.read_baskets(session, each)
             else:
-                assert len(baskets_of(sparkarm.read_baskets(spark, each))) == n_baskets
-        assert len(baskets_of(sparkarm.read_baskets(spark, tmp_path / "in/a*.csv"))) == 3
+                assert len(baskets_of(sparkarm.read_baskets(session, each))) == n_baskets
+        assert len(baskets_of(sparkarm.read_baskets(session, tmp_path / "in/a*.csv"))) == 3
 
     @pytest.mark.parametrize("format", ["csv", "json", "parquet"])
-    def test_partitions_keep_their_spelling(self, spark, tmp_path, format):
+    def test_partitions_keep_their_spelling(self, session, file, tmp_path, format):
         stores = ["007", "7", "7.0", "1E1", "10"] + ["a/b: 5%"] * (format == "csv")
-        sales = spark.createDataFrame(
-            [(1, "tea", s) for s in stores], "no int, item string, store string"
+        content = {
+            "csv": "no,item\n1,tea\n",
+            "json": '{"no":1,"item":"tea"}\n',
+            "parquet": pd.DataFrame({"no": [1], "item": ["tea"]}).to_parquet(),
+        }
+        for store in stores:  # escaped as Spark does it
+            file(f"in/store={quote(store, safe=' ')}/part-0.{format}", content[format])
+        baskets = sparkarm.read_baskets(
+            session, tmp_path / "in", basket=["store", "no"], item="item"
         )
-        sales.write.save(str(tmp_path / "in"), format, partitionBy="store", header=True)
-        baskets = sparkarm.read_baskets(spark, tmp_path / "in", basket=["store", "no"], item="item")
-        assert rows(baskets.select("store")) == sorted((store,) for store in stores)
+        assert rows(baskets, "store") == sorted((store,) for store in stores)
 
     @pytest.mark.parametrize("options", [{"separator": "::"}, {}])
     def test_a_separator_of_several_characters(self, read, options):

@@ -6,6 +6,7 @@ import pytest
 
 import sparkarm
 from sparkarm.failures import explained
+from tests.frames import columns, select
 from tests.results import baskets_of, rows
 
 RAGGED = "a,b,c\na,d\nb\nd,b\na\n"
@@ -79,10 +80,10 @@ class TestBasketPerLine:
 
 
 class TestTable:
-    def test_the_key_is_kept_and_may_have_several_columns(self, spark, file):
+    def test_the_key_is_kept_and_may_have_several_columns(self, session, file):
         path = file("a.csv", "shop,no.,item\nx,1,a\ny,1,a\ny,1,a\ny,2,\n,3,a\n")
-        baskets = sparkarm.read_baskets(spark, path, basket=["shop", "no."], item="item")
-        assert baskets.columns == ["shop", "no.", "items"]
+        baskets = sparkarm.read_baskets(session, path, basket=["shop", "no."], item="item")
+        assert columns(baskets) == ["shop", "no.", "items"]
         assert rows(baskets) == [("x", "1", ("a",)), ("y", "1", ("a",)), ("y", "2", ())]
 
     def test_a_missing_column(self, refusal):
@@ -125,14 +126,14 @@ class TestTable:
     def test_a_quote_that_swallows_the_rows_below(self, refusal, end):
         assert "quote that is not closed" in refusal(LONG.replace("2,b", '2,"b') + end, **COLUMNS)
 
-    def test_files_of_a_folder_share_their_header_but_not_their_titles(self, spark, file):
+    def test_files_of_a_folder_share_their_header_but_not_their_titles(self, session, file):
         file("in/the.day=1/a.csv", "id,x,item\n1,x,a\n1,x,c\n")
         second = file("in/the.day=2/b.csv", "Tuesday\n\ufeffID,x,Item\n1,x,b\n")
 
         def read():
             options = {"basket": ["the.day", "id"], "item": "item"}
             with explained():
-                return baskets_of(sparkarm.read_baskets(spark, second.parents[1], **options))
+                return baskets_of(sparkarm.read_baskets(session, second.parents[1], **options))
 
         assert read() == [("a", "c"), ("b",)]
         second.write_text("item,x,id\nb,x,1\n")
@@ -150,14 +151,15 @@ class TestTable:
         ],
     )
     def test_a_large_file_is_split_only_between_rows(
-        self, spark, file, configured, encoding, note, is_split
+        self, session, file, spark_settings, encoding, note, is_split
     ):
-        configured("spark.sql.files.maxPartitionBytes", "2000")
+        spark_settings("spark.sql.files.maxPartitionBytes", "2000")
         content = "Title\nnote,cart\n" + "".join(f"{note},{n}|表\n" for n in range(400))
         path = file("a.csv", content.encode(encoding))
-        baskets = sparkarm.read_baskets(spark, path, items_column="cart", encoding=encoding)
+        baskets = sparkarm.read_baskets(session, path, items_column="cart", encoding=encoding)
         assert baskets_of(baskets) == sorted((str(n), "表") for n in range(400))
-        assert (baskets.selectExpr("spark_partition_id()").distinct().count() > 1) == is_split
+        if session:
+            assert (len(set(rows(select(baskets, "spark_partition_id()")))) > 1) == is_split
 
 
 class TestUnreadable:
@@ -191,18 +193,18 @@ class TestUnreadable:
     def test_a_file_without_baskets(self, refusal, name, content, cause):
         assert cause in refusal(content, name)
 
-    def test_a_missing_file(self, spark, tmp_path):
+    def test_a_missing_file(self, session, tmp_path):
         with pytest.raises(sparkarm.InputError, match=r"no file at .*nothing\.csv"):
-            sparkarm.read_baskets(spark, tmp_path / "nothing.csv")
+            sparkarm.read_baskets(session, tmp_path / "nothing.csv")
 
-    def test_subfolders_are_not_passed_over_in_silence(self, spark, file):
+    def test_subfolders_are_not_passed_over_in_silence(self, session, file):
         file("in/older/b.csv", "b\n")
         folder = file("in/a.csv", "a\n").parent
         with pytest.raises(sparkarm.InputError, match=r"subfolders .*older/b\.csv"):
-            sparkarm.read_baskets(spark, folder)
-        assert rows(sparkarm.read_baskets(spark, folder / "*")) == [(("a",),), (("b",),)]
+            sparkarm.read_baskets(session, folder)
+        assert rows(sparkarm.read_baskets(session, folder / "*")) == [(("a",),), (("b",),)]
 
-    def test_a_folder_of_mixed_files(self, spark, file):
+    def test_a_folder_of_mixed_files(self, session, file):
         file("in/a.csv", RAGGED)
         with pytest.raises(sparkarm.InputError, match="mixes csv and text"):
-            sparkarm.read_baskets(spark, file("in/README", "Notes").parent)
+            sparkarm.read_baskets(session, file("in/README", "Notes").parent)

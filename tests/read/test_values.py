@@ -12,6 +12,8 @@ from sparkarm.options.kinds import micros_in
 from sparkarm.read.tables.dataframes import table_of
 from sparkarm.read.values import epochs, numbers
 from sparkarm.read.values.times import timed
+from tests.frames import records, select, size
+from tests.results import rows
 
 NUMBERS = {
     **dict.fromkeys(
@@ -35,10 +37,10 @@ NO_TIMES = ["15:30:00 500", "15:30:00/5", "15:30:00 BST", "15:30:00 CST", "15:30
 
 
 @pytest.fixture
-def column(spark, configured):
+def column(table, spark_settings):
     """Makes a frame of one text column, and the number of each row."""
-    configured("spark.sql.session.timeZone", "America/Denver")
-    return lambda cells: spark.createDataFrame(list(enumerate(cells)), "n int, cell string")
+    spark_settings("spark.sql.session.timeZone", "America/Denver")
+    return lambda cells: table(list(enumerate(cells)), "n int, cell string")
 
 
 @pytest.fixture
@@ -58,7 +60,7 @@ def kept(column):
     def cells_where(cells, where, **options):
         with explained():
             baskets = sparkarm.to_baskets(column(cells), items_column="n", where=where, **options)
-            return [cells[row.items[0]] for row in baskets.collect()]
+            return [cells[n] for [[n]] in rows(baskets, "items")]
 
     return cells_where
 
@@ -67,8 +69,8 @@ def kept(column):
 def test_marks_group_threes_and_currencies_stand_at_an_end(column, mark):
     swap = str.maketrans(".,", ",." if mark == "," else ".,")
     expected = {text.translate(swap): number for text, number in NUMBERS.items()}
-    found = column(expected).selectExpr("cell", numbers.number_or_null("cell", mark))
-    assert dict(found.collect()) == expected
+    found = select(column(expected), "cell", numbers.number_or_null("cell", mark))
+    assert dict(records(found)) == expected
     assert all(numbers.is_number(text, mark) == bool(expected[text]) for text in expected)
 
 
@@ -91,8 +93,8 @@ def test_another_column_shows_the_mark_of_a_late_fraction(read):
 
 
 @pytest.mark.parametrize("kind", ["TIMESTAMP_LTZ", "TIMESTAMP_NTZ"])
-def test_a_zone_counts_after_any_date_and_on_both_clocks(instants, kept, configured, kind):
-    configured("spark.sql.timestampType", kind)
+def test_a_zone_counts_after_any_date_and_on_both_clocks(instants, kept, spark_settings, kind):
+    spark_settings("spark.sql.timestampType", kind)
     times, others = (list(map(" ".join, product(DATES, each))) for each in (TIMES, NO_TIMES))
     expected = dict.fromkeys(times, INSTANT) | dict.fromkeys(others)
     assert dict(zip(expected, instants(list(expected)), strict=True)) == expected
@@ -150,8 +152,8 @@ PATTERNS = {
 
 
 @pytest.mark.parametrize("kind", ["TIMESTAMP_LTZ", "TIMESTAMP_NTZ"])
-def test_a_pattern_keeps_centuries_zones_and_fractions(instants, configured, kind):
-    configured("spark.sql.timestampType", kind)
+def test_a_pattern_keeps_centuries_zones_and_fractions(instants, spark_settings, kind):
+    spark_settings("spark.sql.timestampType", kind)
     for pattern, expected in PATTERNS.items():
         found = instants(list(expected), time_format=pattern, time_zone="Europe/Berlin")
         assert dict(zip(expected, found, strict=True)) == expected
@@ -195,13 +197,13 @@ def test_a_later_number_that_does_not_fit_the_first_is_no_time(instants):
 
 
 @pytest.mark.classic
-def test_the_hdfs_log_needs_its_pattern(spark, data):
+def test_the_hdfs_log_needs_its_pattern(session, data):
     path = data / "templates" / "HDFS.csv.gz"
     options = {"time": "concat(Date, ' ', Time) AS at", "item": "EventId", "idle": "1m"}
     with pytest.raises(sparkarm.InputError, match=r"081109 203615.*`time_format`"):
-        sparkarm.read_sequences(spark, path, **options)
-    visits = sparkarm.read_sequences(spark, path, **options, time_format="yyMMdd HHmmss")
-    assert visits.count() == 452
+        sparkarm.read_sequences(session, path, **options)
+    visits = sparkarm.read_sequences(session, path, **options, time_format="yyMMdd HHmmss")
+    assert size(visits) == 452
 
 
 def test_a_capital_m_could_be_a_month():
@@ -227,9 +229,9 @@ def test_an_expression_over_several_rows_is_named(column, expression, cause):
             sparkarm.to_baskets(column(["a"]), items_column="cell", **{option: value})
 
 
-def test_a_window_sees_only_the_rows_that_are_used(spark, file):
+def test_a_window_sees_only_the_rows_that_are_used(session, file):
     path = file("a.csv", "no,item,n\n1,tea,2\n1,jam,0\n1,oil,1\n")
     options = {"basket": "no", "item": "item", "keep": "count(*) OVER (PARTITION BY no) AS size"}
-    assert sparkarm.read_baskets(spark, path, **options, where="n > 0").first().size == 2
+    assert rows(sparkarm.read_baskets(session, path, **options, where="n > 0"), "size") == [(2,)]
     with pytest.raises(sparkarm.OptionError, match=r"`where` .* has a window function"):
-        sparkarm.read_baskets(spark, path, **options, where="max(n) OVER () > 1")
+        sparkarm.read_baskets(session, path, **options, where="max(n) OVER () > 1")

@@ -13,6 +13,7 @@ from sparkarm.errors import UnparsedWarning
 from sparkarm.failures import explained
 from sparkarm.read.layouts import visits
 from tests import sequence_oracle
+from tests.frames import columns, select
 from tests.results import rows
 
 ROLES = {"key": "user", "time": "at", "item": "page"}
@@ -20,31 +21,34 @@ INSTANT = int(datetime(2024, 3, 10, 2, 30, tzinfo=UTC).timestamp())  # no clock 
 
 
 @pytest.fixture
-def events(spark, configured):
-    configured("spark.sql.session.timeZone", "America/Denver")
+def events(table, spark_settings):
+    spark_settings("spark.sql.session.timeZone", "America/Denver")
 
-    def make(listed, time="long"):
-        return spark.createDataFrame(listed, f"user string, at {time}, page string")
+    def make(listed, time="bigint"):
+        return table(listed, f"user string, at {time}, page string")
 
     return make
 
 
 def spans(frame):
-    return rows(frame.selectExpr("user", "bigint(start)", "bigint(`end`)", "sequence"))
+    return rows(select(frame, "user", "CAST(start AS BIGINT)", "CAST(`end` AS BIGINT)", "sequence"))
 
 
 @pytest.mark.parametrize(
     ("seed", "end"), [(0, {"idle": 60}), (1, {"idle": 5}), (2, {"window": 300})]
 )
-def test_visits_equal_brute_force_in_any_order_and_batches(events, configured, seed, end):
+def test_visits_equal_brute_force_in_any_order_and_batches(
+    session, events, spark_settings, seed, end
+):
     dice = random.Random(seed)
     listed = [
         (dice.choice("aaabcd"), 5 * dice.randrange(-200, 200), dice.choice("xyzé"))
         for _ in range(600)
     ]
-    configured("spark.sql.execution.arrow.maxRecordsPerBatch", "7")
+    spark_settings("spark.sql.execution.arrow.maxRecordsPerBatch", "7")
     options = {name: timedelta(seconds=seconds) for name, seconds in end.items()}
-    found = sparkarm.sessionize(events(listed).repartition(seed + 1), **ROLES, **options)
+    frame = events(listed).repartition(seed + 1) if session else events(listed)
+    found = sparkarm.sessionize(frame, **ROLES, **options)
     assert spans(found) == sequence_oracle.visits(listed, **end)
 
 
@@ -67,7 +71,7 @@ def test_a_visit_may_span_any_number_of_batches(monkeypatch, seed):
     assert [list(row.values()) for batch in batches for row in batch.to_pylist()] == expected
 
 
-def test_a_visit_has_its_set_its_order_and_the_first_value_of_kept_columns(spark):
+def test_a_visit_has_its_set_its_order_and_the_first_value_of_kept_columns(table):
     listed = [
         ("a", 0, " Tea", None),
         ("a", 9, "milk", "mail"),
@@ -77,10 +81,10 @@ def test_a_visit_has_its_set_its_order_and_the_first_value_of_kept_columns(spark
         (None, 0, "tea", None),
         ("b", None, "tea", None),
     ]
-    frame = spark.createDataFrame(listed, "user string, at long, page string, source string")
+    frame = table(listed, "user string, at bigint, page string, source string")
     found = sparkarm.sessionize(frame, **ROLES, idle="30 min", keep="source", fold_case=True)
-    assert found.columns == ["user", "source", "start", "end", "n_events", "items", "sequence"]
-    assert rows(found.drop("start", "end")) == [
+    assert columns(found) == ["user", "source", "start", "end", "n_events", "items", "sequence"]
+    assert rows(found, "user", "source", "n_events", "items", "sequence") == [
         ("a", None, 4, ("jam", "milk", "tea"), ("tea", "jam", "milk", "tea")),
         ("a", "feed", 0, (), ()),
     ]
@@ -96,10 +100,10 @@ def test_windows_and_conditions_follow_the_clock_of_the_time_zone(events):
     assert [visit[-1] for visit in spans(found)] == [("h0",)]
 
 
-def test_a_pandas_frame_without_a_key(spark):
+def test_a_pandas_frame_without_a_key(session):
     frame = pd.DataFrame({"Time": pd.to_datetime([INSTANT, INSTANT], unit="s"), "event": [2, 1]})
-    found = sparkarm.sessionize(frame, item="event", idle="never", together=True)
-    assert rows(found.selectExpr("bigint(start)", "items", "sequence")) == [
+    found = sparkarm.sessionize(frame, spark=session, item="event", idle="never", together=True)
+    assert rows(select(found, "CAST(start AS BIGINT)", "items", "sequence")) == [
         (INSTANT, (1, 2), ((1, 2),))
     ]
 
@@ -151,7 +155,7 @@ def test_a_few_unreadable_times_are_shown_and_left_out(events):
     frame = events([("a", "Feb 29 10:00", "x")] * 99 + [("a", "soon", "y")], "string")
     with pytest.warns(UnparsedWarning, match='1 of 100 rows did not parse, such as "soon"'):
         found = sparkarm.sessionize(frame, **ROLES, idle="1m", time_format="%b %d %H:%M")
-    assert rows(found.select("items")) == [(("x",),)]
+    assert rows(found, "items") == [(("x",),)]
 
 
 @pytest.mark.parametrize(
@@ -175,10 +179,10 @@ def test_the_end_of_a_visit_has_no_default(events):
 
 
 @pytest.mark.classic
-def test_a_bot_is_one_visit_up_to_a_limit_that_names_it(spark, monkeypatch):
-    bot = spark.range(300_000).selectExpr("'bot' AS user", "id AS at", "string(id % 3) AS page")
+def test_a_bot_is_one_visit_up_to_a_limit_that_names_it(events, monkeypatch):
+    bot = events([("bot", at, str(at % 3)) for at in range(300_000)])
     found = sparkarm.sessionize(bot, **ROLES, idle="30m")
-    assert rows(found.selectExpr("size(sequence)", "items")) == [(300_000, ("0", "1", "2"))]
+    assert rows(select(found, "size(sequence)", "items")) == [(300_000, ("0", "1", "2"))]
     monkeypatch.setattr(visits, "MAX_VISIT_BYTES", 1 << 20)
     with pytest.raises(sparkarm.InputError, match=r'A visit of "bot".*`max_events`'), explained():
-        sparkarm.sessionize(bot, **ROLES, idle="30m").collect()
+        rows(sparkarm.sessionize(bot, **ROLES, idle="30m"))

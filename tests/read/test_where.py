@@ -4,6 +4,7 @@ import pytest
 
 import sparkarm
 from sparkarm.failures import explained
+from tests.frames import records
 
 COLUMNS = ["item", "Invoice No", "price", "n", "code", "day"]
 ROWS = [
@@ -15,12 +16,12 @@ ROWS = [
 
 
 @pytest.fixture
-def kept(spark):
+def kept(table):
     def items(where, rows=ROWS, columns=COLUMNS, **options):
-        frame = spark.createDataFrame(rows, ", ".join(f"`{name}` string" for name in columns))
+        frame = table(rows, ", ".join(f"`{name}` string" for name in columns))
         with explained():
             baskets = sparkarm.to_baskets(frame, items_column="item", where=where, **options)
-            return "".join(sorted(row.items[0] for row in baskets.collect()))
+            return "".join(sorted(row.items[0] for row in records(baskets)))
 
     return items
 
@@ -43,8 +44,8 @@ def kept(spark):
         ("month(day) = 2 OR day IS NULL OR day LIKE '%-31'", "bcd"),
     ],
 )
-def test_text_is_read_as_what_it_meets(kept, configured, ansi, where, expected):
-    configured("spark.sql.ansi.enabled", ansi)
+def test_text_is_read_as_what_it_meets(kept, spark_settings, ansi, where, expected):
+    spark_settings("spark.sql.ansi.enabled", ansi)
     assert kept(where) == expected
 
 
