@@ -28,9 +28,9 @@ def mine(command, file):
     return run
 
 
-def test_item_lists_are_unambiguous_and_start_no_formula(spark):
+def test_item_lists_are_unambiguous_and_start_no_formula(table):
     items = ["=1+1", "a, b", '7"', "{x}", "x;=cmd()", "x; y", "two\nlines", "é\\"]
-    itemsets = frame_of(spark.createDataFrame([(items,)], "items array<string>"), "test")
+    itemsets = frame_of(table([(items,)], "items array<string>"), "test")
     [[text]] = readable(itemsets).rows()
     assert text == r'{=1+1, "a, b", "7\"", "{x}", "x\u003b=cmd()", x; y, "two\nlines", é\}'
     assert json.loads(r'"x\u003b=cmd()"') == items[4]
@@ -85,11 +85,14 @@ class TestFiles:
         message = mine(*flags, sales=",".join("abcdefghijklm"), exit_code=6)
         assert "There are 1,577,940 rules" in message
 
-    def test_one_format_replaces_another_on_any_file_system(self, mine, tmp_path, configured):
+    def test_one_format_replaces_another_on_any_file_system(
+        self, session, mine, tmp_path, spark_settings
+    ):
         out = tmp_path / "mounted" / "out"
         out.parent.mkdir()
-        configured("fs.viewfs.mounttable.test.link./data", out.parent.as_uri())
-        flags = "--min-count", 2, "--output", "viewfs://test/data/out", "--overwrite"
+        spark_settings("fs.viewfs.mounttable.test.link./data", out.parent.as_uri())
+        address = "viewfs://test/data/out" if session else out
+        flags = "--min-count", 2, "--output", address, "--overwrite"
 
         mine(*flags, "--output-format", "csv")
         assert [row["items"] for row in sheet(out / "itemsets.csv")] == [
@@ -109,6 +112,7 @@ class TestFiles:
         assert "never replaced" in mine(*flags, "--output-format", "csv", exit_code=6)
 
 
+@pytest.mark.only_spark
 def test_tables_under_the_same_guard(spark, mine, command):
     spark.sql("CREATE DATABASE shop")
     spark.range(1).write.saveAsTable("shop.may_notes")

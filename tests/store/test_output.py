@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sparkarm
-from sparkarm.engine.choice import engine_of, frame_of
+from sparkarm.engine.choice import engine_of
 from sparkarm.engine.spark.storage import Location
 from sparkarm.errors import OutputError
 from sparkarm.options import OutputOptions
@@ -36,28 +36,30 @@ def out(tmp_path):
     return tmp_path / "my [1] 50% é" / "out"
 
 
-def result_folder(spark, path, overwrite=True, allow_empty=True):
+def result_folder(session, path, overwrite=True, allow_empty=True):
     options = OutputOptions(output=path, overwrite=overwrite, allow_empty=allow_empty)
-    return ResultFolder(engine_of(spark), options, ["itemsets", "rules"])
+    return ResultFolder(engine_of(session), options, ["itemsets", "rules"])
 
 
 class Table:
-    """Stands in for a frame, so that many runs take no Spark jobs."""
+    """Stands in for a frame, so that many runs take no jobs."""
 
-    def __init__(self, spark, n_rows):
-        self.spark, self.n_rows = spark, n_rows
+    def __init__(self, session, n_rows):
+        self.session, self.n_rows = session, n_rows
 
     def write(self, path, _format):
-        (Location.of(self.spark, path) / f"part-{self.n_rows}").write_bytes(b"")
+        (engine_of(self.session).file(path) / f"part-{self.n_rows}").write_bytes(b"")
 
 
 @pytest.fixture
-def write(spark, out):
+def write(session, out):
     def run(n, rules=None, overwrite=True, allow_empty=False):
         manifest = Manifest("sales.csv", {}, Counts(9, 1, n, n))
-        folder = result_folder(spark, out, overwrite, allow_empty)
+        folder = result_folder(session, out, overwrite, allow_empty)
         with guarded(inputs_of(), folder):
-            folder.write({"itemsets": Table(spark, n), "rules": rules or Table(spark, n)}, manifest)
+            folder.write(
+                {"itemsets": Table(session, n), "rules": rules or Table(session, n)}, manifest
+            )
 
     return run
 
@@ -121,7 +123,9 @@ def test_files_kept_beside_a_result_survive(write, out, file):
     assert notes.read_text() == "mine"
 
 
-def test_a_folder_that_holds_the_input_is_refused_under_any_name(spark, write, out, file, tmp_path):
+def test_a_folder_that_holds_the_input_is_refused_under_any_name(
+    session, write, out, file, tmp_path
+):
     write(1)
     inside = file(out / "rules" / "sales.csv", "a")
     (tmp_path / "link").symlink_to(out)
@@ -131,19 +135,22 @@ def test_a_folder_that_holds_the_input_is_refused_under_any_name(spark, write, o
         (tmp_path / "link", inside),
         (out, tmp_path / "sales.csv"),
     ]:
-        assert result_folder(spark, output).holds(inputs_of()._replace(paths={f"file:{source}"}))
-    assert not result_folder(spark, out).holds(inputs_of()._replace(paths={f"file:{out}er.csv"}))
+        assert result_folder(session, output).holds(inputs_of()._replace(paths={f"file:{source}"}))
+    assert not result_folder(session, out).holds(inputs_of()._replace(paths={f"file:{out}er.csv"}))
 
 
-def test_a_failed_write_leaves_the_previous_result(spark, write, out):
+def test_a_failed_write_leaves_the_previous_result(session, write, out):
     write(1)
+    failing = engine_of(session).row("CAST(raise_error('disk full') AS STRING) AS x")
     with pytest.raises(OutputError, match="disk full"):
-        write(2, rules=frame_of(spark.sql("SELECT string(raise_error('disk full')) AS x"), "test"))
+        write(2, rules=failing)
     assert result_in(out) == 1
 
 
 @pytest.mark.parametrize("has_previous", [True, False])
-def test_a_run_killed_at_any_step_loses_nothing(spark, write, out, monkeypatch, has_previous):
+def test_a_run_killed_at_any_step_loses_nothing(session, write, out, monkeypatch, has_previous):
+    folder = engine_of(session).file(str(out))
+
     def dying_after(n_steps, patch):
         steps = count()
 
@@ -156,10 +163,10 @@ def test_a_run_killed_at_any_step_loses_nothing(spark, write, out, monkeypatch, 
             return step
 
         for name in ("move_to", "delete", "write_bytes", "make_folder"):
-            patch.setattr(Location, name, mortal(getattr(Location, name)))
+            patch.setattr(type(folder), name, mortal(getattr(type(folder), name)))
 
     for n_steps in count():
-        Location.of(spark, str(out)).delete()
+        folder.delete()
         if has_previous:
             write(1)
         finished = False
@@ -169,7 +176,7 @@ def test_a_run_killed_at_any_step_loses_nothing(spark, write, out, monkeypatch, 
             finished = True
 
         passed_for_complete = (out / "manifest.json").exists()
-        result_folder(spark, out).check()  # as the next run starts
+        result_folder(session, out).check()  # as the next run starts
         if has_previous or passed_for_complete:
             n = json.loads((out / "manifest.json").read_text())["n_rules"]
             assert {part.name for part in out.glob("[ir]*/part-*")} == {f"part-{n}"}
@@ -182,6 +189,7 @@ def test_a_run_killed_at_any_step_loses_nothing(spark, write, out, monkeypatch, 
     assert n_steps > 7
 
 
+@pytest.mark.only_spark
 def test_the_checksum_setting_of_the_shared_file_system_is_left_alone(spark, write, out):
     files = spark._jvm.org.apache.hadoop.fs.FileSystem.get(spark._jsc.hadoopConfiguration())
     kind = spark._jvm.java.lang.Class.forName("org.apache.hadoop.fs.ChecksumFileSystem")
@@ -209,7 +217,8 @@ def n_itemsets_in(out):
     return manifest["n_itemsets"]
 
 
-def test_two_processes_and_one_that_is_killed(spark, frame, tmp_path):
+@pytest.mark.spark  # the other process runs on Spark, whichever engine this one has
+def test_two_processes_and_one_that_is_killed(session, frame, tmp_path):
     def tell(line):
         print(line, file=other.stdin, flush=True)
 
@@ -218,7 +227,7 @@ def test_two_processes_and_one_that_is_killed(spark, frame, tmp_path):
     with subprocess.Popen(command, cwd=PROJECT, start_new_session=True, **pipes) as other:
         try:
             sparkarm.mine(frame([["a", "b"]]), min_count=1).save(tmp_path / "ours")
-            ours = sparkarm.load(spark, tmp_path / "ours")
+            ours = sparkarm.load(session, tmp_path / "ours")
             assert other.stdout.readline() == "ready\n"
             for round_ in range(20):
                 tell(out)

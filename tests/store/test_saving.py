@@ -6,11 +6,11 @@ import shutil
 
 import pandas as pd
 import pytest
-from chispa import assert_df_equality
 
 import sparkarm
 from sparkarm.engine.spark.storage import Location
 from tests import oracle
+from tests.frames import dtypes, records, select, where
 from tests.results import FORMAT_1, rows
 
 SHOP = [["tea", "milk"], ["tea", "milk", "jam"], ["tea", "jam"], ["tea", "milk"], ["soap"]]
@@ -30,22 +30,30 @@ def expected_rules(min_confidence):
     return oracle.rules(oracle.itemsets(SHOP, min_count=1), len(SHOP), min_confidence)
 
 
-@pytest.mark.parametrize("output_format", ["parquet", "table"])
-def test_a_loaded_model_is_the_saved_one(spark, frame, model, tmp_path, output_format):
-    place = tmp_path / "my [1] model" if output_format == "parquet" else "saved_shop"
+def assert_comes_back(session, frame, model, place, output_format):
     model.save(place, output_format=output_format)
-    loaded = sparkarm.load(spark, place)
+    loaded = sparkarm.load(session, place)
     assert (repr(loaded), loaded.top_items[0]) == (repr(model), ("tea", 4))
-    assert_df_equality(loaded.itemsets, model.itemsets, ignore_row_order=True, ignore_nullable=True)
+    assert dtypes(loaded.itemsets) == dtypes(model.itemsets)
+    assert rows(loaded.itemsets) == rows(model.itemsets)
     assert rows(loaded.rules) == expected_rules(0.7)
-    [[[best]]] = loaded.recommend(frame([["jam"]])).select("recommendations").collect()
+    [[[best]]] = records(loaded.recommend(frame([["jam"]])), "recommendations")
     assert best.item == "tea"
     with pytest.raises(sparkarm.OutputError):
         model.save(place, output_format=output_format)
 
 
-def test_a_result_of_format_1_opens_whole(spark, frame):
-    loaded = sparkarm.load(spark, FORMAT_1)
+def test_a_loaded_model_is_the_saved_one(session, frame, model, tmp_path):
+    assert_comes_back(session, frame, model, tmp_path / "my [1] model", "parquet")
+
+
+@pytest.mark.only_spark
+def test_a_model_from_tables_is_the_saved_one(session, frame, model):
+    assert_comes_back(session, frame, model, "saved_shop", "table")
+
+
+def test_a_result_of_format_1_opens_whole(session, frame):
+    loaded = sparkarm.load(session, FORMAT_1)
     assert (loaded.n_baskets, loaded.min_count, loaded.n_itemsets) == (5, 1, 8)
     assert loaded.top_items == [("tea", 4), ("milk", 3), ("jam", 2), ("soap", 1)]
     assert rows(loaded.rules) == rows(loaded.evaluate(frame(SHOP))) == expected_rules(0.7)
@@ -53,20 +61,22 @@ def test_a_result_of_format_1_opens_whole(spark, frame):
 
 
 @pytest.mark.classic
-def test_segments_labels_and_a_taxonomy_come_back(spark, tmp_path):
+def test_segments_labels_and_a_taxonomy_come_back(session, tmp_path):
     sales = pd.DataFrame(
         [(at % 2, at, item, item.upper()) for at, basket in enumerate(SHOP * 2) for item in basket],
         columns=["shop", "id", "product", "name"],
     )
-    baskets = sparkarm.to_baskets(sales, basket="id", item="product", keep="shop", labels="name")
+    baskets = sparkarm.to_baskets(
+        sales, spark=session, basket="id", item="product", keep="shop", labels="name"
+    )
     aisles = pd.DataFrame({"product": ["tea", "milk", "jam"], "aisle": ["drink", "drink", "food"]})
     model = sparkarm.mine(baskets, min_count=2, by="shop", taxonomy=aisles, levels="aisle")
     model.save(tmp_path / "model")
-    loaded = sparkarm.load(spark, tmp_path / "model")
+    loaded = sparkarm.load(session, tmp_path / "model")
     for use in (
         lambda each: each.segments,
         lambda each: each.with_rules(min_confidence=0.1, across="aisle").rules,
-        lambda each: each.recommend(baskets).selectExpr("id", "string(recommendations)"),
+        lambda each: select(each.recommend(baskets), "id", "recommendations"),
     ):
         assert rows(use(loaded)) == rows(use(model)) != []
 
@@ -83,38 +93,38 @@ def test_segments_labels_and_a_taxonomy_come_back(spark, tmp_path):
         ("rules", "is incomplete: cannot read its rules"),
     ],
 )
-def test_a_newer_or_incomplete_result_is_refused(spark, stored, change, cause):
+def test_a_newer_or_incomplete_result_is_refused(session, stored, change, cause):
     manifest = stored / "manifest.json"
     if isinstance(change, str):
         (stored / change).rename(stored / "gone")
     else:
         manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
     with pytest.raises(sparkarm.InputError, match=cause):
-        sparkarm.load(spark, stored)
+        sparkarm.load(session, stored)
 
 
 @pytest.mark.classic
-def test_a_loaded_model_does_not_replace_itself_or_guess_counts(spark, frame, stored):
+def test_a_loaded_model_does_not_replace_itself_or_guess_counts(session, frame, stored):
     with pytest.raises(sparkarm.OutputError, match="holds the input"):
-        sparkarm.load(spark, stored).save(stored, overwrite=True)
+        sparkarm.load(session, stored).save(stored, overwrite=True)
     sparkarm.mine(frame(SHOP), min_count=1, kind="closed").save(stored, overwrite=True)
     with pytest.raises(sparkarm.OptionError, match="With `kind` closed"):
-        sparkarm.load(spark, stored).with_rules(min_confidence=0.1)
+        sparkarm.load(session, stored).with_rules(min_confidence=0.1)
 
 
 @pytest.mark.classic
-def test_the_output_of_the_command_takes_baskets_as_the_reader_gives_them(spark, command, file):
+def test_the_output_of_the_command_takes_baskets_as_the_reader_gives_them(session, command, file):
     carts = file("carts.csv", 'id,cart\n1,"tea,milk"\n2,"tea,milk"\n3,tea\n')
     out = carts.with_name("out")
     command("mine", carts, "--items-column=cart", "--min-count=2", "--top=0", "--output", out)
-    best = sparkarm.load(spark, out).recommend(
-        sparkarm.read_baskets(spark, carts, items_column="cart")
+    best = sparkarm.load(session, out).recommend(
+        sparkarm.read_baskets(session, carts, items_column="cart")
     )
-    assert rows(best.selectExpr("recommendations.item")) == [((),), ((),), (("milk",),)]
+    assert rows(select(best, "recommendations.item")) == [((),), ((),), (("milk",),)]
 
 
 def test_pandas_frames_have_the_shape_of_mlxtends(model):
-    rules = model.rules_to_pandas(model.rules.where("antecedent = array('milk')"))
+    rules = model.rules_to_pandas(where(model.rules, "antecedent = array('milk')"))
     assert rules.iloc[0, :9].to_dict() == {
         **{"antecedents": frozenset(["milk"]), "consequents": frozenset(["tea"])},
         **{"antecedent support": 0.6, "consequent support": 0.8, "support": 0.6, "confidence": 1},
@@ -134,6 +144,7 @@ def test_a_notebook_shows_a_summary_in_which_names_stay_text(frame):
 
 
 @pytest.mark.classic
+@pytest.mark.only_spark
 def test_a_name_of_both_a_folder_and_tables_is_refused(spark, model, monkeypatch, tmp_path):
     model.save(tmp_path / "twice")
     model.save("twice", output_format="table")
