@@ -8,6 +8,7 @@ import sparkarm
 from sparkarm.kernels.apriori import levels
 from sparkarm.mining.prepare import counting, totals
 from tests import serverless
+from tests.frames import size
 from tests.results import counts
 
 mine = partial(sparkarm.mine, algorithm="apriori")
@@ -66,7 +67,7 @@ def test_max_results_holds(frame):
 @pytest.mark.filterwarnings("ignore::sparkarm.errors.EmptyResultWarning")
 def test_nothing_frequent_gives_empty_frames(frame):
     model = mine(frame([["a"], ["b"]]), min_count=2)
-    assert (model.itemsets.count(), model.rules.count(), model.n_rules) == (0, 0, 0)
+    assert (size(model.itemsets), size(model.rules), model.n_rules) == (0, 0, 0)
 
 
 @pytest.mark.parametrize("early_partitions", [0, counting.EARLY_PARTITIONS])
@@ -78,9 +79,9 @@ def test_a_source_that_changes_between_passes_is_an_error(spark, monkeypatch, ea
         mine(spark.range(200).selectExpr(f"array({draw}, 10) AS items"), min_count=1)
 
 
-def test_the_result_needs_neither_a_cache_nor_the_source(spark, file):
+def test_the_result_needs_neither_a_cache_nor_the_source(session, file):
     path = file("baskets.txt", "a b\na b\nc\n")
-    model = mine(sparkarm.read_baskets(spark, path), min_count=2)
+    model = mine(sparkarm.read_baskets(session, path), min_count=2)
     model.unpersist()
     path.unlink()
-    assert model.rules.count() == 2
+    assert size(model.rules) == 2

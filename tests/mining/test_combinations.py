@@ -72,7 +72,7 @@ def options_for(features, items, dice):
 
 @pytest.mark.filterwarnings("ignore::sparkarm.errors.EmptyResultWarning")
 @pytest.mark.parametrize("seed", range(N_CASES))
-def test_combinations_equal_brute_force(spark, seed):
+def test_combinations_equal_brute_force(table, seed):
     dice = Random(seed)
     features = dice.sample(FEATURES, dice.randint(0, 3)) + CERTAIN[seed % len(CERTAIN)].split()
     baskets = [PRODUCTS, *random_baskets(dice, PRODUCTS, 120)]
@@ -82,12 +82,12 @@ def test_combinations_equal_brute_force(spark, seed):
     options = options_for(features, sorted({*extended[0]}), dice)
     weights = [1, *dice.choices([0, 1, 2, 9] if "weight" in options else [1], k=len(baskets) - 1)]
     keys = [(dice.choice(["n", "n", "s", None]), dice.random() < 0.3) for _ in baskets]
-    table = [
+    listed = [
         (*key, n, basket)
         for key, n, basket in zip(keys, weights, untidy(baskets, dice), strict=False)
     ]
-    source = spark.createDataFrame(
-        [*table, ("w", True, 4, None)], "shop string, late boolean, n int, items array<string>"
+    source = table(
+        [*listed, ("w", True, 4, None)], "shop string, late boolean, n int, items array<string>"
     )
 
     with dice.choice([nullcontext, planned_as_large])():

@@ -4,13 +4,14 @@ import math
 from datetime import date, datetime
 from decimal import Decimal
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
 import pytest
-from chispa import assert_df_equality
 
 import sparkarm
 from sparkarm.errors import EmptyResultWarning
 from sparkarm.mining.prepare import counting
+from tests.frames import dtypes, select, size, where
 from tests.results import counts, rows, sides
 
 A, AB, C = ["a"], ["a", "b"], ["c"]
@@ -53,7 +54,7 @@ def test_a_rule_at_the_confidence_threshold_is_kept(frame, baskets, confidence):
 
 def test_a_certain_rule_has_infinite_conviction(frame):
     model = sparkarm.mine(frame([AB, C]), min_count=1, min_confidence=1)
-    assert rows(model.rules.select("conviction")) == [(math.inf,), (math.inf,)]
+    assert rows(model.rules, "conviction") == [(math.inf,), (math.inf,)]
 
 
 def test_repeats_collapse(frame):
@@ -79,15 +80,13 @@ def test_both_sides_may_have_several_items(frame):
 
 
 @pytest.mark.parametrize("threshold", [{"min_count": 3}, {"min_support": 0.3}])
-def test_the_worked_example(spark, frame, threshold):
+@pytest.mark.core
+def test_the_worked_example(table, frame, threshold):
     model = sparkarm.mine(frame(TEN_BASKETS, "int"), **threshold)
-    assert model.itemsets.count() == 8
-    expected = [([3], [2], 6, 8, 7, 0.6, 0.75, 15 / 14, 0.04, 1.2)]
-    assert_df_equality(
-        model.rules.where("antecedent = array(3) AND consequent = array(2)"),
-        spark.createDataFrame(expected, RULES_SCHEMA),
-        ignore_nullable=True,
-    )
+    assert size(model.itemsets) == 8
+    assert dtypes(model.rules) == dtypes(table([], RULES_SCHEMA))
+    rule = where(model.rules, "antecedent = array(3) AND consequent = array(2)")
+    assert rows(rule) == [((3,), (2,), 6, 8, 7, 0.6, 0.75, 15 / 14, 0.04, 1.2)]
 
 
 @pytest.mark.parametrize(
@@ -99,12 +98,12 @@ def test_the_worked_example(spark, frame, threshold):
         ([[], [None]], {"min_count": 1}),
     ],
 )
-def test_nothing_frequent_gives_empty_frames_and_a_hint(spark, frame, baskets, threshold):
+def test_nothing_frequent_gives_empty_frames_and_a_hint(table, frame, baskets, threshold):
     with pytest.warns(EmptyResultWarning, match="Lower `min_support`"):
         model = sparkarm.mine(frame(baskets, "int"), **threshold)
     schemas = "items array<int>, freq bigint, support double", RULES_SCHEMA
     for result, schema in zip((model.itemsets, model.rules), schemas, strict=True):
-        assert_df_equality(result, spark.createDataFrame([], schema), ignore_nullable=True)
+        assert (rows(result), dtypes(result)) == ([], dtypes(table([], schema)))
 
 
 @pytest.mark.parametrize(
@@ -124,13 +123,13 @@ def test_items_keep_their_type_and_ascend(frame, item_type, low, high):
     baskets = frame([[high, low], [high, None]], item_type)
     # Apriori also needs the driver to hash each type as the tasks do.
     model = sparkarm.mine(baskets, min_count=1, min_confidence=1, algorithm="apriori")
-    assert model.itemsets.dtypes[0] == baskets.dtypes[0]
-    assert rows(model.itemsets.select("items", "freq")) == [
+    assert dtypes(model.itemsets)[0] == dtypes(baskets)[0]
+    assert rows(model.itemsets, "items", "freq") == [
         ((low,), 1),
         ((low, high), 1),
         ((high,), 2),
     ]
-    assert rows(model.rules.select("antecedent", "consequent")) == [((low,), (high,))]
+    assert rows(model.rules, "antecedent", "consequent") == [((low,), (high,))]
 
 
 @pytest.mark.parametrize(
@@ -145,6 +144,7 @@ def test_items_keep_their_type_and_ascend(frame, item_type, low, high):
         ("spark.sql.session.timeZone", "Asia/Kathmandu"),
     ],
 )
+@pytest.mark.only_spark
 def test_the_sessions_settings_change_nothing(spark, frame, key, value):
     item_type, a, b = "string", "a", "b"
     if "timeZone" in key:
@@ -155,31 +155,35 @@ def test_the_sessions_settings_change_nothing(spark, frame, key, value):
         baskets = frame([[a, b], None, [a], []], item_type)
         algorithm = "apriori" if "Types" in key or "timeZone" in key else None  # it hashes items
         model = sparkarm.mine(baskets, min_count=1, min_lift=1, algorithm=algorithm)
-        assert rows(model.rules.select("antecedent", "lift")) == [((a,), 1.5), ((b,), 1.5)]
+        assert rows(model.rules, "antecedent", "lift") == [((a,), 1.5), ((b,), 1.5)]
     finally:
         spark.conf.set(key, before)
 
 
-def test_the_items_column_may_have_any_name(spark):
-    baskets = spark.createDataFrame([(1, AB)], "n int, a array<string>").toDF("freq", "my.`${Cart}")
+def test_the_items_column_may_have_any_name(session, table):
+    baskets, names = table([(1, AB)], "n int, a array<string>"), ["freq", "my.`${Cart}"]
+    baskets = baskets.toDF(*names) if session else baskets.rename_columns(names)
     assert len(counts(sparkarm.mine(baskets, min_count=1, items_column="my.`${cart}"))) == 3
 
 
-def test_input_larger_than_a_block_is_mined_whole(spark):
+def test_input_larger_than_a_block_is_mined_whole(session):
     n = 1_500_000
-    baskets = spark.range(0, n, 1, 1).selectExpr("array(id % 2, 2 + id % 3, 10 + id) AS items")
+    ids = session.range(0, n, 1, 1) if session else pa.table({"id": np.arange(n)})
+    baskets = select(ids, "array(id % 2, 2 + id % 3, 10 + id) AS items")
     pairs = {(low, high): n // 6 for low in (0, 1) for high in (2, 3, 4)}
     singles = {(item,): n // (2 if item < 2 else 3) for item in range(5)}
     assert counts(sparkarm.mine(baskets, min_count=2)) == singles | pairs
 
 
+@pytest.mark.only_spark
 def test_input_in_one_partition_is_mined_by_several_tasks(frame):
     model = sparkarm.mine(frame([list(range(19))], "int").coalesce(1), min_count=1)
     sizes = model.itemsets.selectExpr("spark_partition_id() AS task").groupBy("task").count()
-    assert max(size for _, size in sizes.collect()) < 0.6 * model.n_itemsets
+    assert max(n for _, n in sizes.collect()) < 0.6 * model.n_itemsets
     model.unpersist()
 
 
+@pytest.mark.only_spark
 def test_a_result_too_large_for_its_partitions_is_spread_over_more(frame):
     n = 2800
     model = sparkarm.mine(frame([list(range(n))], "int"), min_count=1, max_length=2, num_groups=1)
@@ -206,8 +210,8 @@ class TestTooManyResults:
         with pytest.raises(sparkarm.TooManyResultsError, match="More than 14 itemsets"):
             sparkarm.mine(baskets, max_results=14, **options)
         model = sparkarm.mine(baskets, max_results=15, **options)
-        assert model.itemsets.count() == 15
-        assert model.with_rules(max_results=50).rules.count() == 50
+        assert size(model.itemsets) == 15
+        assert size(model.with_rules(max_results=50).rules) == 50
         with pytest.raises(sparkarm.TooManyResultsError, match="More than 49 rules"):
             _ = model.with_rules(max_results=49, min_lift=100, min_confidence=0.5).rules
 
@@ -241,13 +245,16 @@ class TestBadInput:
             ("array(1) AS item", "It has: item. Did you mean `items_column` item?"),
             ("'a,b' AS items", "is string. It must be an array"),
             ("array(array(1)) AS items", "is array<array<int>>"),
-            ("array(string(X'E9')) AS items", "not valid UTF-8"),
         ],
     )
-    def test_a_column_that_holds_no_baskets(self, spark, column, message):
+    def test_a_column_that_holds_no_baskets(self, table, column, message):
         with pytest.raises(sparkarm.InputError) as raised:
-            sparkarm.mine(spark.range(1).selectExpr(column), min_count=1)
+            sparkarm.mine(select(table([(1,)], "id int"), column), min_count=1)
         assert message in str(raised.value)
+
+    def test_a_string_that_holds_other_bytes_than_text(self, spark):
+        with pytest.raises(sparkarm.InputError, match="not valid UTF-8"):
+            sparkarm.mine(spark.sql("SELECT array(string(X'E9')) AS items"), min_count=1)
 
     def test_a_collation_that_would_merge_items(self, spark):
         if spark.version < "4":
@@ -255,10 +262,6 @@ class TestBadInput:
         baskets = spark.sql("SELECT array('a' COLLATE UTF8_LCASE) AS items")
         with pytest.raises(sparkarm.InputError, match="byte by byte"):
             sparkarm.mine(baskets, min_count=1)
-
-    def test_a_pandas_frame(self):
-        with pytest.raises(sparkarm.InputError, match="takes a Spark DataFrame"):
-            sparkarm.mine(pd.DataFrame({"items": [AB]}), min_count=1)
 
     def test_a_stream(self, spark):
         with pytest.raises(sparkarm.InputError, match="is a stream"):

@@ -9,6 +9,7 @@ import sparkarm
 from sparkarm.errors import EmptyResultWarning
 from sparkarm.mining.itemsets.targets import matching
 from sparkarm.mining.prepare import counting
+from tests.frames import size
 from tests.results import counts, sides
 
 NOON = datetime(2024, 1, 2, 12)
@@ -97,7 +98,7 @@ class TestTargets:
         monkeypatch.setattr(counting, "EARLY_PARTITIONS", 0)
         with pytest.warns(EmptyResultWarning, match="two sides of a rule.*at least 3 of"):
             model = sparkarm.mine(frame(LOG), min_count=3, consequent="status=500")
-        assert model.rules.count() == 0
+        assert size(model.rules) == 0
         with pytest.raises(sparkarm.InputError, match='"status=501" matches no item'):
             sparkarm.mine(frame(LOG), min_count=3, consequent=["status=500", "status=501"])
 
@@ -107,9 +108,10 @@ class TestTargets:
 
 
 class TestWeights:
-    def test_huge_weights_and_weights_in_text_are_exact(self, spark):
-        table = [(["a", "b"], "400000000000001"), (["a"], " 7.0 "), (["c"], "0")]
-        model = sparkarm.mine(spark.createDataFrame(table, ["items", "n"]), weight="n", min_count=1)
+    def test_huge_weights_and_weights_in_text_are_exact(self, table):
+        listed = [(["a", "b"], "400000000000001"), (["a"], " 7.0 "), (["c"], "0")]
+        baskets = table(listed, "items array<string>, n string")
+        model = sparkarm.mine(baskets, weight="n", min_count=1)
         n = 400000000000001
         assert (model.n_baskets, counts(model)) == (
             n + 7,
@@ -117,17 +119,17 @@ class TestWeights:
         )
 
     @pytest.mark.parametrize(
-        ("weight", "message"),
+        ("weight", "kind", "message"),
         [
-            ("int(NULL)", 'has the value "null"'),
-            ("-1", 'has the value "-1"'),
-            ("0.5D", 'has the value "0.5"'),
-            ("'1.000'", 'has the value "1.000"'),
-            ("600000000000000", "adds up to more than"),
-            ("current_date()", "is date"),
+            (None, "int", 'has the value "null"'),
+            (-1, "int", 'has the value "-1"'),
+            (0.5, "double", 'has the value "0.5"'),
+            ("1.000", "string", 'has the value "1.000"'),
+            (600000000000000, "long", "adds up to more than"),
+            (NOON.date(), "date", "is date"),
         ],
     )
-    def test_a_weight_that_is_no_count_is_an_error(self, frame, weight, message):
-        baskets = frame([["a"], ["b"]]).selectExpr("items", f"{weight} AS n")
+    def test_a_weight_that_is_no_count_is_an_error(self, table, weight, kind, message):
+        baskets = table([(["a"], weight), (["b"], weight)], f"items array<string>, n {kind}")
         with pytest.raises(sparkarm.InputError, match=message):
             sparkarm.mine(baskets, weight="n", min_count=1)

@@ -1,8 +1,9 @@
-"""Through Spark, every itemset, rule and measure equals that of brute force."""
+"""Every itemset, rule and measure equals that of brute force."""
 
 from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
+import pyarrow as pa
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -18,6 +19,7 @@ ITEMS = {
     "string": ["", " a", "10", "9", "Z", "a", "é", "\uff5e", "🥑"],
     "long": [-(2**63), -1, 0, 1, 9, 10, 2**53 + 1, 2**63 - 1],
 }
+GROUPS = [None, 1, 2, 3, 5, 12]
 
 
 def untidy(baskets, dice):
@@ -26,9 +28,14 @@ def untidy(baskets, dice):
     return [dice.sample(basket, len(basket)) for basket in extended] + [None] * dice.randint(0, 2)
 
 
+def partitioned(frame, n):
+    """Only Spark has partitions."""
+    return frame if isinstance(frame, pa.Table) else frame.repartition(n)
+
+
 @contextmanager
 def planned_as_large():
-    """Counts are added up by Spark, baskets are cut into shards, and families into parts."""
+    """Counts are added up by the engine, baskets are cut into shards, and families into parts."""
     with (
         patch.object(counting, "EARLY_PARTITIONS", 0),
         patch.multiple(groups, COPIED_ITEMS=0, COPIED_FAMILIES=0),
@@ -39,10 +46,19 @@ def planned_as_large():
 
 @pytest.mark.filterwarnings("ignore::sparkarm.errors.EmptyResultWarning")
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("plan", [nullcontext, planned_as_large], ids=["small", "large"])
+@pytest.mark.parametrize(
+    ("plan", "group_counts"),
+    [
+        pytest.param(nullcontext, GROUPS, id="small"),
+        pytest.param(planned_as_large, GROUPS, id="large"),
+        pytest.param(planned_as_large, [3, 5], id="several groups", marks=pytest.mark.core),
+    ],
+)
 @settings(max_examples=3, phases=[Phase.generate])  # shrinking would take a Spark job a step
 @given(data=st.data())
-def test_results_equal_brute_force_for_any_groups_and_partitions(frame, plan, algorithm, data):
+def test_results_equal_brute_force_for_any_groups_and_partitions(
+    frame, plan, group_counts, algorithm, data
+):
     dice = data.draw(st.randoms(use_true_random=True))
     item_type = dice.choice([*ITEMS])
     baskets = data.draw(dense_and_sparse_baskets(ITEMS[item_type]))
@@ -57,8 +73,8 @@ def test_results_equal_brute_force_for_any_groups_and_partitions(frame, plan, al
         "min_lift": dice.choice([None, None, 1, 1.2]),
         "max_consequent": dice.choice([None, None, 1, 2]),
     }
-    source = frame(untidy(baskets, dice), item_type).repartition(dice.choice([1, 2, 5]))
-    num_groups = dice.choice([None, 1, 2, 3, 5, 12])
+    source = partitioned(frame(untidy(baskets, dice), item_type), dice.choice([1, 2, 5]))
+    num_groups = dice.choice(group_counts)
 
     with plan():
         model = sparkarm.mine(

@@ -5,6 +5,7 @@ import random
 from datetime import date
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -13,6 +14,8 @@ import sparkarm
 from sparkarm.kernels.core.ragged import Ragged
 from sparkarm.kernels.rules.recommend import SuggestionIndex, Suggestions
 from tests import oracle
+from tests.frames import columns, records, select, where
+from tests.mining.test_properties import partitioned
 from tests.results import as_tuples, dense_and_sparse_baskets, random_baskets, rows, words
 
 SHOP = [["tea", "milk"], ["tea", "milk", "jam"], ["tea", "jam"], ["tea", "milk"], ["soap"]]
@@ -25,7 +28,7 @@ def ragged(lists):
 
 
 def recommended(frame, *keys):
-    found = frame.select(*keys, "recommendations").collect()
+    found = records(frame, *keys, "recommendations")
     return sorted((*row[:-1], [as_tuples(list(best)) for best in row[-1]]) for row in found)
 
 
@@ -61,70 +64,71 @@ def test_the_index_equals_brute_force(dice):
 @pytest.mark.filterwarnings("ignore::sparkarm.errors.EmptyResultWarning")
 @settings(max_examples=5, phases=[Phase.generate])  # shrinking would take a Spark job a step
 @given(data=st.data())
-def test_recommendations_equal_brute_force(spark, frame, data):
+@pytest.mark.core
+def test_recommendations_equal_brute_force(table, frame, data):
     dice, items = data.draw(st.randoms(use_true_random=True)), ["10", "9", "Z", "a", "é", "🥑"]
     baskets = data.draw(dense_and_sparse_baskets(items))
     metric, k = dice.choice(["confidence", "lift", "conviction"]), dice.choice([1, 2, 9])
     model = sparkarm.mine(frame(baskets), min_count=2, min_confidence=0.3)
     new = [*random_baskets(dice, [*items, "new"], 20), [], ["a", None, "a"], None]
-    carts = spark.createDataFrame(list(enumerate(new)), "id int, cart array<string>")
+    carts = table(list(enumerate(new)), "id int, cart array<string>")
 
-    found = model.recommend(carts.repartition(3), items_column="cart", k=k, metric=metric)
-    rules = rows(model.rules.select("antecedent", "consequent", metric))
+    found = model.recommend(partitioned(carts, 3), items_column="cart", k=k, metric=metric)
+    rules = rows(model.rules, "antecedent", "consequent", metric)
     expected = [(at, oracle.recommend(rules, cart or [], k)) for at, cart in enumerate(new)]
     assert recommended(found, "id") == expected
 
 
 @pytest.mark.parametrize("is_loaded", [True, False])
 def test_of_many_rules_only_those_that_can_win_are_indexed(
-    spark, frame, tmp_path, monkeypatch, is_loaded
+    session, table, frame, tmp_path, monkeypatch, is_loaded
 ):
     monkeypatch.setattr("sparkarm.models.model._ITEMSETS_WORTH_PRUNING", 0)
     baskets = random_baskets(random.Random(5), [*"abcdefg"], 60)
     model = sparkarm.mine(frame(baskets), min_count=2, min_confidence=0.3)
-    rules = rows(model.rules.select("antecedent", "consequent", "confidence"))
+    rules = rows(model.rules, "antecedent", "consequent", "confidence")
     if is_loaded:
         model.save(tmp_path / "model")
-        model = sparkarm.load(spark, tmp_path / "model")
+        model = sparkarm.load(session, tmp_path / "model")
     new = list(map(list, oracle.subsets("abcdefg")))
-    carts = spark.createDataFrame(list(enumerate(new)), "id int, items array<string>")
+    carts = table(list(enumerate(new)), "id int, items array<string>")
     expected = [(at, oracle.recommend(rules, cart, 5)) for at, cart in enumerate(new)]
     assert recommended(model.recommend(carts), "id") == expected
     assert len(model.recommender("confidence").suggestions.score) < len(rules) / 4
 
 
-def test_the_columns_stay_and_ids_of_another_type_match(spark, frame):
+def test_the_columns_stay_and_ids_of_another_type_match(table, frame):
     model = sparkarm.mine(frame([[1, 2], [1, 2], [3]], "int"), min_count=2)
     schema = "`a.b` map<string, date>, items array<string>"
-    carts = spark.createDataFrame([({"on": date(2024, 1, 2)}, ["1", "x", "9" * 12])], schema)
+    carts = table([({"on": date(2024, 1, 2)}, ["1", "x", "9" * 12])], schema)
     found = model.recommend(carts)
-    assert found.drop("recommendations").collect() == carts.collect()
+    assert columns(found) == [*columns(carts), "recommendations"]
+    assert records(found, *columns(carts)) == records(carts)
     assert recommended(found) == [([(2, 1.0, (1,))],)]
-    assert recommended(model.recommend(carts, rules=model.rules.limit(0))) == [([],)]
+    assert recommended(model.recommend(carts, rules=where(model.rules, "false"))) == [([],)]
 
 
-def test_segments_labels_and_p_values(spark):
+def test_segments_labels_and_p_values(table):
     sales = [
         (shop, at, code, f"#{code}")
         for shop, codes in [("n", "ab"), ("s", "ac")]
         for at in range(2)
         for code in codes
     ]
-    table = spark.createDataFrame(sales, "shop string, receipt int, code string, name string")
-    baskets = sparkarm.to_baskets(table, basket=["shop", "receipt"], item="code", labels="name")
+    lines = table(sales, "shop string, receipt int, code string, name string")
+    baskets = sparkarm.to_baskets(lines, basket=["shop", "receipt"], item="code", labels="name")
     model = sparkarm.mine(baskets, min_count=2, by="shop", measures="p_value")
-    carts = spark.createDataFrame(
-        [(shop, ["a"]) for shop in "nsw"], "shop string, items array<string>"
-    )
+    carts = table([(shop, ["a"]) for shop in "nsw"], "shop string, items array<string>")
     assert recommended(model.recommend(carts, metric="p_value"), "shop") == [
         ("n", [("b", 1.0, ("a",), ("#a",), "#b")]),
         ("s", [("c", 1.0, ("a",), ("#a",), "#c")]),
         ("w", []),
     ]
     with pytest.raises(sparkarm.InputError, match='belongs to one "shop"'):
-        model.recommend(carts.drop("shop"))
+        model.recommend(select(carts, "items"))
 
 
+@pytest.mark.only_spark
 def test_a_stream_gets_its_recommendations(spark, frame, file, tmp_path):
     model = sparkarm.mine(frame(SHOP), min_count=2)
     folder = file("carts/a.json", '{"items": ["milk"]}').parent
@@ -144,14 +148,20 @@ def test_what_cannot_be_recommended_is_refused(frame):
         (baskets, {"metric": "phi"}, "Add it to `measures`"),
         (frame([[1.5]], "double"), {}, "Cast it to array<string>"),
         (model.recommend(baskets), {}, 'already has a column "recommendations"'),
-        (SHOP, {}, "takes a Spark DataFrame"),
     ]:
         with pytest.raises(sparkarm.SparkArmError, match=cause):
             model.recommend(carts, **options)
 
 
 @pytest.mark.classic
-def test_the_command_shapes_new_baskets_as_the_old_ones_were(spark, command, file, tmp_path):
+@pytest.mark.only_spark
+def test_a_model_on_spark_recommends_to_no_list(frame):
+    with pytest.raises(sparkarm.SparkArmError, match="takes a Spark DataFrame"):
+        sparkarm.mine(frame(SHOP), min_count=2).recommend(SHOP)
+
+
+@pytest.mark.classic
+def test_the_command_shapes_new_baskets_as_the_old_ones_were(command, file, tmp_path):
     dice, out = random.Random(0), tmp_path / "model"
     lines = (f"{at},{'ns'[at % 2]},{item}\n" for at in range(9) for item in ("Tea", "=milk"))
     sales = file("sales.csv", "".join(["id,shop,product\n", *dice.sample(list(lines), 18)]))
@@ -169,7 +179,7 @@ def test_the_command_shapes_new_baskets_as_the_old_ones_were(spark, command, fil
         '1,"""=milk""",1.0,{tea},{tea},"""-7""",N',
     ]
     command("recommend", out, carts, *layout, "--top=0", "--output", tmp_path / "best")
-    assert spark.read.parquet(str(tmp_path / "best/recommendations")).count() == 2
+    assert pq.read_table(tmp_path / "best/recommendations").num_rows == 2
     assert json.loads((tmp_path / "best/manifest.json").read_text())["n_recommendations"] == 1
     run = command("recommend", out, carts, *layout, "--overwrite", "--output", out)
     assert (run.exit_code, (out / "rules").exists()) == (6, True)

@@ -2,13 +2,15 @@
 
 import json
 import shlex
+from collections import Counter
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import sparkarm
+from tests.frames import records, select, size, where
 from tests.processes import PROJECT
-from tests.results import rows
 
 COMMANDS = {
     Path(words[2]).name: words[1:]
@@ -48,24 +50,39 @@ FIGURES = {
 }
 
 
-def sums(itemsets, rules):
-    return (
-        *itemsets.selectExpr("count(*)", "sum(freq)").first(),
-        *rules.selectExpr("count(*)", "count_if(size(consequent) = 1)").first(),
-    )
+def values(frame, expression):
+    return [value for (value,) in records(select(frame, f"{expression} AS value"))]
+
+
+def written(folder, column):
+    return pq.read_table(folder, columns=[column])[column].to_pylist()
+
+
+def sums(freqs, consequent_lengths):
+    return len(freqs), sum(freqs), len(consequent_lengths), consequent_lengths.count(1)
+
+
+def sums_of(model):
+    return sums(values(model.itemsets, "freq"), values(model.rules, "size(consequent)"))
+
+
+def read_once(session, path):
+    baskets = sparkarm.read_baskets(session, path)
+    return baskets.localCheckpoint() if session else baskets
 
 
 @pytest.mark.classic
 @pytest.mark.parametrize("name", FIGURES)
-def test_the_documented_command(spark, data, command, tmp_path, name):
+def test_the_documented_command(data, command, tmp_path, name):
     words = (word.replace("data/", f"{data}/") for word in COMMANDS[name])
     run = command(*words, "--top", 0, "--output", tmp_path)
     assert run.exit_code == 0, run.stderr
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     assert (manifest["n_baskets"], manifest["n_rules"] > 0) == (FIGURES[name][0], True)
     if len(FIGURES[name]) > 1:
-        tables = (spark.read.parquet(str(tmp_path / table)) for table in ("itemsets", "rules"))
-        assert (manifest["min_count"], *sums(*tables)) == FIGURES[name][1:]
+        freqs = written(tmp_path / "itemsets", "freq")
+        lengths = list(map(len, written(tmp_path / "rules", "consequent")))
+        assert (manifest["min_count"], *sums(freqs, lengths)) == FIGURES[name][1:]
 
 
 @pytest.mark.classic
@@ -77,10 +94,10 @@ def test_the_documented_command(spark, data, command, tmp_path, name):
         ("arff/supermarket.arff.gz", 0.4, 0.7, (1851, 34, 77054, 10, 10)),
     ],
 )
-def test_other_thresholds(spark, data, name, min_support, min_confidence, figures):
-    baskets = sparkarm.read_baskets(spark, data / name)
+def test_other_thresholds(session, data, name, min_support, min_confidence, figures):
+    baskets = sparkarm.read_baskets(session, data / name)
     model = sparkarm.mine(baskets, min_support=min_support, min_confidence=min_confidence)
-    assert (model.min_count, *sums(model.itemsets, model.rules)) == figures
+    assert (model.min_count, *sums_of(model)) == figures
     assert model.with_rules(max_consequent=1).n_rules == figures[-1]
     assert model.with_rules(min_confidence=0.9).n_rules == (figures[-2] if min_support < 0.4 else 0)
     model.unpersist()
@@ -91,33 +108,32 @@ def test_other_thresholds(spark, data, name, min_support, min_confidence, figure
     ("name", "figures"),
     [("BMS1_gazelle_spmf.dat.gz", (3991, 489206)), ("FIFA.dat.gz", (10219, 39509231))],
 )
-def test_the_documented_command_for_sequences(spark, data, command, tmp_path, name, figures):
+def test_the_documented_command_for_sequences(data, command, tmp_path, name, figures):
     words = (word.replace("data/", f"{data}/") for word in COMMANDS[name])
     assert command(*words, "--top", 0, "--output", tmp_path).exit_code == 0
-    patterns = spark.read.parquet(str(tmp_path / "patterns"))
-    assert patterns.selectExpr("count(*)", "sum(freq)").first() == figures
+    freqs = written(tmp_path / "patterns", "freq")
+    assert (len(freqs), sum(freqs)) == figures
 
 
 @pytest.mark.classic
-def test_the_contiguous_paths_of_fifa(spark, data):
-    clicks = sparkarm.read_sequences(spark, data / "events/FIFA.dat.gz")
+def test_the_contiguous_paths_of_fifa(session, data):
+    clicks = sparkarm.read_sequences(session, data / "events/FIFA.dat.gz")
     model = sparkarm.mine_sequences(clicks, min_support=0.01, max_gap=1, max_length=3)
-    by_length = model.patterns.selectExpr("size(sequence) AS length").groupBy("length").count()
-    assert rows(by_length) == [(1, 398), (2, 358), (3, 60)]
+    assert Counter(values(model.patterns, "size(sequence)")) == {1: 398, 2: 358, 3: 60}
 
 
-def test_the_visits_of_the_access_log(spark, data):
-    visits = sparkarm.sessionize(sparkarm.read_events(spark, data / "events/access.log.gz"))
-    figures = visits.selectExpr("sum(n_events)", "count(DISTINCT client)", "count(*)")
-    assert figures.first() == (10000, 1753, 3052)
+def test_the_visits_of_the_access_log(session, data):
+    visits = sparkarm.sessionize(sparkarm.read_events(session, data / "events/access.log.gz"))
+    n_events, clients = values(visits, "n_events"), values(visits, "client")
+    assert (sum(n_events), len({*clients} - {None}), len(clients)) == (10000, 1753, 3052)
 
 
-def test_wekas_run_on_the_supermarket(spark, data):
-    baskets = sparkarm.read_baskets(spark, data / "arff/supermarket.arff.gz")
+def test_wekas_run_on_the_supermarket(session, data):
+    baskets = sparkarm.read_baskets(session, data / "arff/supermarket.arff.gz")
     model = sparkarm.mine(baskets, min_count=694, min_confidence=0.9)
-    by_length = model.itemsets.selectExpr("size(items) AS length").groupBy("length").count()
-    assert rows(by_length) == list(enumerate([44, 380, 910, 633, 105, 1], 1))
-    first = model.rules.orderBy("confidence", ascending=False).first()
+    by_length = Counter(values(model.itemsets, "size(items)"))
+    assert by_length == dict(enumerate([44, 380, 910, 633, 105, 1], 1))
+    first = max(records(model.rules), key=lambda rule: rule.confidence)
     assert first.antecedent == ["biscuits=t", "frozen foods=t", "fruit=t", "total=high"]
     assert first[1:5] == (["bread and cake=t"], 723, 788, 3330)
     assert first[-4:] == pytest.approx((0.917513, 1.274874, 0.033690, 3.398234), abs=1e-6)
@@ -141,8 +157,8 @@ def test_the_jumbo_bags_of_online_retail(data, command):
     assert printed.count(" 7.17 ") == 2
 
 
-def test_88_million_itemsets_are_counted_without_being_listed(spark, data):
-    baskets = sparkarm.read_baskets(spark, data / "fimi/connect.dat.gz")
+def test_88_million_itemsets_are_counted_without_being_listed(session, data):
+    baskets = sparkarm.read_baskets(session, data / "fimi/connect.dat.gz")
     model = sparkarm.mine(baskets, min_support=0.5)
     assert (model.min_count, model.n_itemsets) == (33779, 88316367)
     model.unpersist()
@@ -162,8 +178,8 @@ def test_88_million_itemsets_are_counted_without_being_listed(spark, data):
         ("fimi/connect.dat.gz", 33779, (130101, 3758)),
     ],
 )
-def test_closed_sets_maximal_sets_and_generators(spark, data, name, min_count, figures):
-    baskets = sparkarm.read_baskets(spark, data / name).localCheckpoint()
+def test_closed_sets_maximal_sets_and_generators(session, data, name, min_count, figures):
+    baskets = read_once(session, data / name)
     for kind, n_itemsets in zip(["closed", "maximal", "generators"], figures, strict=False):
         model = sparkarm.mine(baskets, min_count=min_count, kind=kind)
         assert model.n_itemsets == n_itemsets
@@ -179,18 +195,18 @@ def test_closed_sets_maximal_sets_and_generators(spark, data, name, min_count, f
         ("fimi/mushroom.dat", 2438, 0.9, FIGURES["mushroom.dat"][2:]),
     ],
 )
-def test_the_other_algorithms(spark, data, name, min_count, min_confidence, figures):
+def test_the_other_algorithms(session, data, name, min_count, min_confidence, figures):
     """With --algorithm, all tests of this file use one of them."""
-    baskets = sparkarm.read_baskets(spark, data / name).localCheckpoint()
+    baskets = read_once(session, data / name)
     for algorithm in ("eclat", "apriori"):
         model = sparkarm.mine(
             baskets, algorithm=algorithm, min_count=min_count, min_confidence=min_confidence
         )
-        assert sums(model.itemsets, model.rules) == figures
+        assert sums_of(model) == figures
         model.unpersist()
 
 
-def test_the_rules_of_groceries_and_all_measures_of_one(spark, data):
+def test_the_rules_of_groceries_and_all_measures_of_one(session, data):
     expected = {
         **{"support": 0.001220132181, "confidence": 0.6315789474, "lift": 18.99565427},
         **{"leverage": 0.001155900006, "conviction": 2.624039509, "jaccard": 0.03592814371},
@@ -198,11 +214,11 @@ def test_the_rules_of_groceries_and_all_measures_of_one(spark, data):
         **{"certainty": 0.6189081770, "odds_ratio": 51.70612245, "phi": 0.1468271796},
         **{"chi_squared": 212.0251002, "p_value": 6.116444666e-14},
     }
-    baskets = sparkarm.read_baskets(spark, data / "baskets/groceries.csv")
+    baskets = sparkarm.read_baskets(session, data / "baskets/groceries.csv")
     model = sparkarm.mine(baskets, min_support=0.001, max_consequent=1, measures=[*expected])
-    assert model.rules.where("consequent = array('whole milk')").count() == 2679
+    assert size(where(model.rules, "consequent = array('whole milk')")) == 2679
     assert model.with_rules(non_redundant=True).n_rules == 5096
     assert model.with_rules(alpha=0.05, n_tests=5668).n_rules == 2481
-    [rule] = model.rules.where("antecedent = array('Instant food products', 'soda')").collect()
+    [rule] = records(where(model.rules, "antecedent = array('Instant food products', 'soda')"))
     assert (rule.consequent, rule.freq) == (["hamburger meat"], 12)
     assert rule[5:] == pytest.approx(tuple(expected.values()), rel=1e-9, abs=0)

@@ -8,6 +8,7 @@ import pytest
 import sparkarm
 from sparkarm.mining.prepare import counting
 from tests import oracle
+from tests.frames import columns, dtypes, records, select, where
 from tests.mining.test_properties import planned_as_large
 from tests.results import nulls_first, random_baskets, rows
 
@@ -25,15 +26,16 @@ STONES = [
 
 
 @pytest.fixture
-def shops(spark):
-    return lambda table: spark.createDataFrame(table, "shop string, items array<string>, n int")
+def shops(table):
+    return lambda listed: table(listed, "shop string, items array<string>, n int")
 
 
 class TestBy:
+    @pytest.mark.core
     def test_a_segment_needs_five_baskets_for_an_itemset_unless_told_otherwise(self, shops):
         baskets = shops([("x", ["a"], 5), ("y", ["a"], 4), ("z", [], 100)])
         model = sparkarm.mine(baskets, by="shop", weight="n", min_support=0.1)
-        assert model.segments.columns == ["shop", "n_baskets", "min_count", "n_itemsets"]
+        assert columns(model.segments) == ["shop", "n_baskets", "min_count", "n_itemsets"]
         assert rows(model.segments) == [("x", 5, 5, 1), ("y", 4, 5, 0), ("z", 100, 10, 0)]
         assert (model.n_baskets, model.n_segments, model.min_count) == (109, 3, 5)
 
@@ -42,12 +44,12 @@ class TestBy:
         with pytest.raises(sparkarm.TooManyResultsError, match='shop = "y", with 6 baskets'):
             sparkarm.mine(baskets, by="shop", weight="n", min_support=0.1)
 
-    def test_keys_keep_their_names_and_types(self, spark):
+    def test_keys_keep_their_names_and_types(self, table):
         noon, nan = datetime(2024, 3, 1, 12), float("nan")
-        table = [(noon, price, ["a", "b"]) for price in (0.0, -0.0, nan, None)]
-        baskets = spark.createDataFrame(table, "`a.b` timestamp, `by0` float, items array<string>")
+        listed = [(noon, price, ["a", "b"]) for price in (0.0, -0.0, nan, None)]
+        baskets = table(listed, "`a.b` timestamp, `by0` float, items array<string>")
         model = sparkarm.mine(baskets, by=["by0", "A.B"], min_count=2, consequent="b")
-        assert model.rules.dtypes[:2] == [("by0", "float"), ("a.b", "timestamp")]
+        assert dtypes(model.rules)[:2] == [("by0", "float"), ("a.b", "timestamp")]
         assert [rule[:5] for rule in rows(model.rules)] == [
             (price, noon, ("a",), ("b",), 2) for price in (None, 0.0)
         ]
@@ -57,9 +59,9 @@ class TestBy:
         [("1 AS Support", 'a column "support" of their own'), ("array(1) AS x", "is array<int>")],
     )
     def test_columns_that_cannot_be_keys(self, frame, column, message):
-        baskets = frame([["a"]]).selectExpr(column, "items")
+        baskets = select(frame([["a"]]), column, "items")
         with pytest.raises(sparkarm.InputError, match=message):
-            sparkarm.mine(baskets, by=baskets.columns[0], min_count=1)
+            sparkarm.mine(baskets, by=columns(baskets)[0], min_count=1)
 
     def test_too_many_segments_are_not_collected(self, shops, monkeypatch):
         monkeypatch.setattr(counting, "MAX_FREQUENT_ITEMS", 2)
@@ -87,6 +89,7 @@ class TestEvaluate:
             ]
         ]
 
+    @pytest.mark.core
     def test_in_all_baskets_and_in_each_segment(self, shops, months):
         may, june = months
         model = sparkarm.mine(shops(may), weight="n", min_count=1, min_confidence=0.3, num_groups=3)
@@ -94,13 +97,13 @@ class TestEvaluate:
         assert rows(model.evaluate(shops(june))) == [recounted(rule, june)[1:] for rule in rules]
 
         with planned_as_large():
-            found = model.evaluate(shops(june), by="shop", rules=model.rules.where("lift > 1"))
+            found = model.evaluate(shops(june), by="shop", rules=where(model.rules, "lift > 1"))
         expected = [
             (shop, *recounted(rule[:2], [row for row in june if row[0] == shop]))
             for shop in ("x", "z", None)
-            for rule in rows(model.rules.where("lift > 1"))
+            for rule in rows(where(model.rules, "lift > 1"))
         ]
-        assert found.columns == ["shop", "n_baskets", *model.rules.columns]
+        assert columns(found) == ["shop", "n_baskets", *columns(model.rules)]
         assert rows(found) == sorted(expected, key=nulls_first) != []
         model.unpersist()
 
@@ -130,7 +133,7 @@ class TestSimpson:
         rare = [("huge", ["open", "failed"], 1), ("tiny", ["keyhole", "cured"], 1)]
         options = {"weight": "n", "min_count": 10, "consequent": "cured", "simpson": "shop"}
         model = sparkarm.mine(shops(STONES + rare), **options)
-        keyhole, opened = model.rules.orderBy("antecedent").collect()
+        keyhole, opened = sorted(records(model.rules), key=lambda rule: rule.antecedent)
         assert (keyhole.freq, keyhole.antecedent_freq, keyhole.consequent_freq) == (290, 351, 563)
         assert keyhole.lift > 1 > keyhole.adjusted_lift
         assert keyhole.adjusted_lift == pytest.approx(290 / (270 * 315 / 357 + 80 * 247 / 343 + 1))
@@ -144,14 +147,13 @@ class TestSimpson:
             )
 
         alike = shops([(shop, items, n) for shop in "xy" for _, items, n in STONES])
-        checked = model.evaluate(alike).select("n_agreeing", "n_reversed", "reverses")
-        assert rows(checked) == 2 * [(2, 0, False)]
+        checked = rows(model.evaluate(alike), "n_agreeing", "n_reversed", "reverses")
+        assert checked == 2 * [(2, 0, False)]
         model.unpersist()
 
     def test_a_rule_that_vanishes_within_segments_does_not_reverse(self, shops):
         independent = [([*"ab"], 1), (["a"], 2), (["b"], 2), ([], 4)]
         table = [("x", *row) for row in independent] + [("y", [*"ab"], 7)]
         rules = sparkarm.mine(shops(table), weight="n", min_count=1, simpson="shop").rules
-        assert rows(rules.selectExpr("lift > 1", "adjusted_lift", "reverses")) == 2 * [
-            (True, 1, False)
-        ]
+        found = rows(rules, "lift", "adjusted_lift", "reverses")
+        assert [(lift > 1, *rest) for lift, *rest in found] == 2 * [(True, 1, False)]

@@ -5,16 +5,17 @@ import random
 from contextlib import nullcontext
 from datetime import date
 
+import pyarrow.parquet as pq
 import pytest
-from chispa import assert_df_equality
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import sparkarm
 from sparkarm.mining.itemsets import capped_results
 from tests import sequence_oracle
-from tests.mining.test_properties import planned_as_large
-from tests.results import rows, words
+from tests.frames import columns, dtypes, size, where
+from tests.mining.test_properties import partitioned, planned_as_large
+from tests.results import as_tuples, rows, words
 
 VISITS = [
     *2 * ["Home Products Cart Checkout"],
@@ -25,9 +26,9 @@ VISITS = [
 
 
 @pytest.fixture
-def sequences(spark):
+def sequences(table):
     def make(listed, kind="array<string>"):
-        return spark.createDataFrame([(each,) for each in listed], f"sequence {kind}")
+        return table([(each,) for each in listed], f"sequence {kind}")
 
     return make
 
@@ -36,18 +37,19 @@ def paths(model):
     return {">".join(pattern): freq for pattern, freq, _ in rows(model.patterns)}
 
 
-def test_five_visits_with_and_without_gaps(spark, sequences):
+def test_five_visits_with_and_without_gaps(table, sequences):
     visits = sequences(map(str.split, VISITS))
     model = sparkarm.mine_sequences(visits, min_count=2, max_gap=1, min_confidence=0.7)
     wanted = {"Home>Products": 3, "Products>Cart": 3, "Cart>Checkout": 3, "Home>Products>Cart": 2}
     assert wanted.items() <= paths(model).items()
-    expected = spark.createDataFrame(
+    expected = table(
         [(["Cart"], ["Checkout"], 3, 4, 3, 0.6, 0.75, 1.25, 0.12, 1.6)],
         "antecedent array<string>, consequent array<string>, freq long, antecedent_freq long, "
         "consequent_freq long, support double, confidence double, lift double, leverage double, "
         "conviction double",
     )
-    assert_df_equality(model.rules.where("freq = 3"), expected, ignore_nullable=True)
+    found = where(model.rules, "freq = 3")
+    assert (rows(found), dtypes(found)) == (rows(expected), dtypes(expected))
     assert model.with_rules(min_confidence=0.6).n_rules == 6
 
     with_gaps = paths(sparkarm.mine_sequences(visits, min_support=0.8))
@@ -56,10 +58,14 @@ def test_five_visits_with_and_without_gaps(spark, sequences):
 
 @pytest.mark.filterwarnings("ignore::sparkarm.errors.EmptyResultWarning")
 @pytest.mark.parametrize("has_steps", [False, True], ids=["items", "steps"])
-@pytest.mark.parametrize("plan", [nullcontext, planned_as_large], ids=["small", "large"])
+@pytest.mark.parametrize(
+    "plan",
+    [nullcontext, pytest.param(planned_as_large, marks=pytest.mark.core)],
+    ids=["small", "large"],
+)
 @settings(max_examples=3, phases=[Phase.generate])  # shrinking would take a Spark job a step
 @given(dice=st.randoms(use_true_random=True))
-def test_patterns_and_rules_equal_brute_force(spark, plan, has_steps, dice):
+def test_patterns_and_rules_equal_brute_force(table, plan, has_steps, dice):
     tidy = sequence_oracle.random_sequences(dice, ["10", "9", "a", "é", "🥑"], has_steps)
     weights = [dice.choice([1, 1, 4]) for _ in tidy]
     limits = {"min_count": dice.choice([1, 3, 6]), "max_length": dice.choice([None, 2, 4])}
@@ -70,12 +76,10 @@ def test_patterns_and_rules_equal_brute_force(spark, plan, has_steps, dice):
     for each in listed:
         each.insert(dice.randint(0, len(each)), dice.choice([None, []]) if has_steps else None)
     kind = "array<array<string>>" if has_steps else "array<string>"
-    frame = spark.createDataFrame(
-        [*zip(listed, weights, strict=True), (None, 1)], f"s {kind}, n int"
-    )
+    frame = table([*zip(listed, weights, strict=True), (None, 1)], f"s {kind}, n int")
     with plan():
         model = sparkarm.mine_sequences(
-            frame.repartition(dice.choice([1, 3])),
+            partitioned(frame, dice.choice([1, 3])),
             items_column="s",
             weight="n",
             num_groups=dice.choice([None, 2, 3]),
@@ -102,6 +106,7 @@ def test_items_keep_their_type_and_a_repeat_counts_once(sequences):
 
 
 @pytest.mark.classic
+@pytest.mark.only_spark
 def test_a_result_too_large_for_its_partitions_is_spread(sequences, monkeypatch):
     monkeypatch.setattr(capped_results, "PARTITION_BYTES", 500)
     model = sparkarm.mine_sequences(sequences([list("abcde")]), min_count=1, num_groups=1)
@@ -110,18 +115,19 @@ def test_a_result_too_large_for_its_partitions_is_spread(sequences, monkeypatch)
 
 
 @pytest.mark.classic
-def test_saved_patterns_are_plain_parquet(spark, sequences, tmp_path):
+def test_saved_patterns_are_plain_parquet(session, sequences, tmp_path):
     model = sparkarm.mine_sequences(sequences([["b", "a"]]), min_count=1)
     model.save(tmp_path / "out")
-    assert rows(spark.read.parquet(str(tmp_path / "out/patterns"))) == rows(model.patterns)
+    saved = pq.read_table(tmp_path / "out/patterns").to_pylist()
+    assert sorted(as_tuples([*row.values()]) for row in saved) == rows(model.patterns)
     with pytest.raises(sparkarm.InputError, match="holds rules and patterns"):
-        sparkarm.load(spark, tmp_path / "out")
+        sparkarm.load(session, tmp_path / "out")
 
 
 def test_nothing_frequent_gives_empty_frames_and_a_hint(sequences):
     with pytest.warns(UserWarning, match="No item stands in at least 2 of the 2 sequences"):
         model = sparkarm.mine_sequences(sequences([["a"], ["b"]]), min_support=0.9)
-    assert (model.patterns.count(), model.rules.count(), len(model.rules.columns)) == (0, 0, 10)
+    assert (size(model.patterns), size(model.rules), len(columns(model.rules))) == (0, 0, 10)
 
 
 @pytest.mark.parametrize(
@@ -138,14 +144,15 @@ def test_an_explosion_is_refused(sequences, listed, options, cause):
         sparkarm.mine_sequences(frame, min_count=2, **options)
 
 
-def test_one_endless_sequence_counts_once(spark, sequences):
+def test_one_endless_sequence_counts_once(sequences):
     dice = random.Random(0)
     short = [dice.choices(range(6), k=5) for _ in range(40)]
-    bot = spark.sql("SELECT transform(sequence(0, 300000), at -> at % 5) AS sequence")
-    model = sparkarm.mine_sequences(sequences(short, "array<int>").union(bot), min_count=3)
+    bot = [at % 5 for at in range(300_001)]
+    model = sparkarm.mine_sequences(sequences([*short, bot], "array<int>"), min_count=3)
     counts = sequence_oracle.patterns([[[item] for item in each] for each in short])
     counts = {sum(pattern, ()): n + ((5,) not in pattern) for pattern, n in counts.items()}
-    assert dict(rows(model.patterns.drop("support"))) == {p: n for p, n in counts.items() if n > 2}
+    frequent = {pattern: n for pattern, n in counts.items() if n > 2}
+    assert dict(rows(model.patterns, "sequence", "freq")) == frequent
 
 
 @pytest.mark.parametrize(
@@ -177,13 +184,13 @@ def test_a_column_of_another_shape_is_refused(sequences):
         ("a.jsonl", '{"sequence": ["b", "a", "b"], "tags": ["x"]}\n{"sequence": ["c"]}', {}),
     ],
 )
-def test_a_sequence_in_each_line_keeps_its_order_and_repeats(spark, file, name, content, options):
-    read = sparkarm.read_sequences(spark, file(name, content), **options)
-    assert rows(read.select("sequence")) == [(("b", "a", "b"),), (("c",),)]
+def test_a_sequence_in_each_line_keeps_its_order_and_repeats(session, file, name, content, options):
+    read = sparkarm.read_sequences(session, file(name, content), **options)
+    assert rows(read, "sequence") == [(("b", "a", "b"),), (("c",),)]
 
 
 @pytest.mark.classic
-def test_the_command_on_spmf_sequences_with_names(spark, command, file, tmp_path):
+def test_the_command_on_spmf_sequences_with_names(command, file, tmp_path):
     text = "@ITEM=1=tea\n@ITEM=2==milk\n@ITEM=-1=|\n<0> 1 -1 <5> 2 1 -1 -2\n1 -1 1 2 -1 3 -1 -2\n"
     out = tmp_path / "out"
     run = command("mine", file("a.txt", text), "--min-count=2", "--top=0", "--output", out)

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import sparkarm
+from tests.frames import where
 from tests.results import counts, rows
 
 PRODUCTS = pd.DataFrame({"id": [1.0, 2.0, 3.0, None], "aisle": ["tea", " tea", "milk", "milk"]})
@@ -14,15 +15,15 @@ def test_products_meet_other_categories_but_never_their_own(frame):
         **{("id=1",): 2, ("id=3",): 2, ("aisle=tea",): 3, ("aisle=milk",): 2},
         **{("aisle=tea", "id=3"): 2, ("aisle=milk", "aisle=tea"): 2},
     }
-    later = model.evaluate(frame([[2, 3], [3]], "long")).where("antecedent = array('id=3')")
-    assert rows(later.select("consequent", "confidence")) == [(("aisle=tea",), 0.5)]
+    later = where(model.evaluate(frame([[2, 3], [3]], "long")), "antecedent = array('id=3')")
+    assert rows(later, "consequent", "confidence") == [(("aisle=tea",), 0.5)]
 
 
 @pytest.mark.classic
-def test_a_file_is_read_as_the_baskets_were(spark, file):
+def test_a_file_is_read_as_the_baskets_were(session, file):
     sales = file("sales.csv", "bill;name\n1;GRÜNER TEE\n1;Milch\n".encode("cp1252"))
     baskets = sparkarm.read_baskets(
-        spark, sales, basket="bill", item="name", fold_case=True, encoding="cp1252"
+        session, sales, basket="bill", item="name", fold_case=True, encoding="cp1252"
     )
     untidy = "Our range\n\nAisle;NAME\n Tea ;Grüner Tee\n;\n".encode("cp1252")
     options = {"taxonomy": file("range.csv", untidy), "levels": "aisle"}
