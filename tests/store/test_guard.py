@@ -38,35 +38,52 @@ def refused(command, tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.cached
-@pytest.mark.parametrize("way", ["sequences", "own reader", "labels", "taxonomy", "cached"])
-def test_save_spares_whatever_the_model_was_made_from(spark, frame, file, out, tmp_path, way):
+@pytest.fixture
+def linked(file, out, tmp_path):
+    """A file inside the result, by way of a link."""
     inside = file(out / "rules/own.csv", "product,name\ntea,Tea\nmilk,Milk\n")
     (tmp_path / "link").symlink_to(inside.parent)
-    path, baskets = tmp_path / "link/own.csv", frame([["tea", "milk"]])
-    if way == "sequences":
-        sequences = sparkarm.read_sequences(spark, path, layout="list", header=False)
-        model = sparkarm.mine_sequences(sequences, min_count=1)
-    elif way == "taxonomy":
-        model = sparkarm.mine(baskets, min_count=1, taxonomy=path, levels="name")
-    else:
-        if way == "labels":
-            baskets = sparkarm.to_baskets(baskets, labels=path)
-        elif way == "own reader":
-            baskets = spark.read.text(str(path)).selectExpr("split(value, ',') AS items").cache()
-        else:
-            baskets = sparkarm.read_baskets(spark, path, items_column="name").cache()
-        model = sparkarm.mine(baskets, min_count=1)
+    return tmp_path / "link/own.csv"
+
+
+def assert_spared(source, model, out):
     with pytest.raises(OutputError, match="holds the input"):
         model.with_rules(min_confidence=0.1).save(out, overwrite=True)
-    assert inside.exists()
+    assert source.exists()
     model.unpersist()
+
+
+@pytest.mark.cached
+@pytest.mark.parametrize("way", ["baskets", "sequences", "labels", "taxonomy"])
+def test_save_spares_whatever_the_model_was_made_from(session, frame, linked, out, way):
+    baskets = frame([["tea", "milk"]])
+    if way == "sequences":
+        sequences = sparkarm.read_sequences(session, linked, layout="list", header=False)
+        model = sparkarm.mine_sequences(sequences, min_count=1)
+    elif way == "taxonomy":
+        model = sparkarm.mine(baskets, min_count=1, taxonomy=linked, levels="name")
+    elif way == "labels":
+        model = sparkarm.mine(sparkarm.to_baskets(baskets, labels=linked), min_count=1)
+    else:
+        baskets = sparkarm.read_baskets(session, linked, items_column="name")
+        model = sparkarm.mine(baskets, min_count=1)
+    assert_spared(linked, model, out)
+
+
+@pytest.mark.cached
+@pytest.mark.parametrize("reader", ["spark", "sparkarm"])
+def test_save_spares_the_file_of_a_cached_frame(spark, linked, out, reader):
+    if reader == "spark":
+        baskets = spark.read.text(str(linked)).selectExpr("split(value, ',') AS items")
+    else:
+        baskets = sparkarm.read_baskets(spark, linked, items_column="name")
+    assert_spared(linked, sparkarm.mine(baskets.cache(), min_count=1), out)
     spark.catalog.clearCache()
 
 
-def test_nothing_is_saved_where_it_would_be_read_next_time(spark, file, tmp_path):
+def test_nothing_is_saved_where_it_would_be_read_next_time(session, file, tmp_path):
     data = file("data/a.csv", SALES).parent
-    model = sparkarm.mine(sparkarm.read_baskets(spark, f"{data}/a*"), min_count=2)
+    model = sparkarm.mine(sparkarm.read_baskets(session, f"{data}/a*"), min_count=2)
     for write in (model.save, lambda path: sparkarm.write_report(model, path)):
         with pytest.raises(OutputError, match="would be read with it next time"):
             write(data / "answers")
@@ -85,8 +102,8 @@ def test_tables_spare_a_cached_table_that_they_were_made_from(spark, out):
 
 @pytest.mark.classic
 class TestSavedModels:
-    def test_a_loaded_model_is_spared_and_takes_a_report_beside_it(self, spark, out):
-        loaded = sparkarm.load(spark, out)
+    def test_a_loaded_model_is_spared_and_takes_a_report_beside_it(self, session, out):
+        loaded = sparkarm.load(session, out)
         for model in (loaded, loaded.with_rules(min_confidence=0.1)):
             for place in (out, out / "rules/copy", out / "copy"):
                 with pytest.raises(OutputError, match="the input"):
@@ -94,7 +111,7 @@ class TestSavedModels:
             with pytest.raises(OutputError, match="inside the input"):
                 sparkarm.write_report(model, out / "rules/report.html")
         sparkarm.write_report(loaded, out / "report.html")
-        assert sparkarm.load(spark, out).n_rules == loaded.n_rules
+        assert sparkarm.load(session, out).n_rules == loaded.n_rules
 
     def test_mllibs_overwrite_spares_the_input(self, spark, file, tmp_path):
         sales = file("ml/sales.csv", SALES)
@@ -115,7 +132,6 @@ class TestSavedModels:
         ("mine HERE/link --report data/../data/r.html", "inside the input"),
         ("mine HERE/data/*.csv --output HERE/data/rules.csv", "read with it next time"),
         ("mine HERE/d*/*.csv --output HERE/done --output-format csv", "read with it next time"),
-        ("mine viewfs://guard/m/data --output HERE/data/new", "inside the input"),
         ("sequences HERE/data --output HERE/data/new", "inside the input"),
         ("mine HERE/data --labels HERE/out/own.csv --output HERE/out", "holds the input"),
         ("mine HERE/data --taxonomy HERE/out/own.csv --levels name --output HERE/out", "holds the"),
@@ -129,15 +145,22 @@ class TestSavedModels:
     ],
 )
 def test_commands_refuse_before_they_mine(
-    refused, file, out, tmp_path, monkeypatch, configured, arguments, message
+    refused, file, out, tmp_path, monkeypatch, arguments, message
 ):
     monkeypatch.chdir(tmp_path)
-    configured("fs.viewfs.mounttable.guard.link./m", tmp_path.as_uri())
     (tmp_path / "link").symlink_to(file("data/a.csv", SALES).parent)
     file("out/own.csv", "product,name\ntea,Tea\nmilk,Milk\n")
     file("notes.txt", "mine")
     words = [word.replace("HERE", str(tmp_path)) for word in arguments.split()]
     assert message in refused(*words, *["--min-count=1"] * (words[0] in ("mine", "sequences")))
+
+
+@pytest.mark.classic
+@pytest.mark.only_spark
+def test_a_mount_of_hadoop_hides_no_input(refused, file, tmp_path, configured):
+    configured("fs.viewfs.mounttable.guard.link./m", tmp_path.as_uri())
+    flags = "--output", file("data/a.csv", SALES).with_name("new"), "--min-count=1"
+    assert "inside the input" in refused("mine", "viewfs://guard/m/data", *flags)
 
 
 @pytest.mark.classic

@@ -11,10 +11,11 @@ from sparkarm.options.addresses import without_password
 from tests.results import FORMAT_1
 
 SECRET = re.compile("alfa7|bravo|charlie")
+ON_HADOOP = "viewfs://me:alfa7/bravo@charlie@store/x.csv"
 ADDRESSES = [
     "nofs://me:alfa7%2Fbravo@store/x.csv",
     "nofs://store/x.csv?sv=1&sig=alfa7/bravo&token=charlie",
-    "viewfs://me:alfa7/bravo@charlie@store/x.csv",
+    pytest.param(ON_HADOOP, marks=pytest.mark.only_spark),
 ]
 
 
@@ -41,13 +42,13 @@ def test_an_address_loses_its_secrets_and_nothing_else(address, shown):
 
 
 @pytest.mark.parametrize("address", ADDRESSES)
-def test_no_error_of_the_library_or_behind_it_has_a_secret(spark, frame, address):
-    baskets, model = frame([["a"]]), sparkarm.load(spark, FORMAT_1)
+def test_no_error_of_the_library_or_behind_it_has_a_secret(session, frame, address):
+    baskets, model = frame([["a"]]), sparkarm.load(session, FORMAT_1)
     for use in (
-        lambda: sparkarm.read_baskets(spark, address),
+        lambda: sparkarm.read_baskets(session, address),
         lambda: sparkarm.to_baskets(baskets, labels=address),
         lambda: sparkarm.mine(baskets, min_count=1, taxonomy=address, levels="aisle"),
-        lambda: sparkarm.load(spark, address),
+        lambda: sparkarm.load(session, address),
         lambda: model.save(address),
         lambda: sparkarm.write_report(model, address),
     ):
@@ -74,16 +75,18 @@ def test_no_message_or_traceback_of_a_command_has_a_secret(command, address):
 
 
 @pytest.mark.classic
+@pytest.mark.only_spark
 def test_sparks_log_has_no_secret_with_verbose(command, capfd, monkeypatch):
     def log(*_):  # as a JVM does that the command starts
-        os.write(2, f"WARN no file system for {ADDRESSES[2]} at me:alfa7\n".encode())
+        os.write(2, f"WARN no file system for {ON_HADOOP} at me:alfa7\n".encode())
 
     monkeypatch.setattr("sparkarm.cli.mine.run_mining_job", log)
-    command("mine", ADDRESSES[2], "--min-count=1", "--verbose")
+    command("mine", ON_HADOOP, "--min-count=1", "--verbose")
     assert "WARN no file system for viewfs://store/x.csv at me:***\n" in capfd.readouterr().err
 
 
 @pytest.mark.classic
+@pytest.mark.only_spark
 def test_a_result_and_its_report_have_no_secret(command, file, tmp_path, configured):
     file("data/sales.csv", "tea,milk\ntea,milk\ntea\n")
     file("data/names.csv", "code,name\ntea,Tea\n")

@@ -1,6 +1,7 @@
 """Every kind of output has one writer at a time."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -8,52 +9,56 @@ from pyspark.sql import DataFrameWriter
 
 import sparkarm
 from sparkarm import OutputError
-from sparkarm.engine.spark import platform
-from sparkarm.engine.spark.storage import Location
 from tests.results import FORMAT_1
-from tests.writer import BUSY, save
+from tests.writer import BUSY, file_class, save
 
 
 @pytest.fixture
-def model(spark):
-    return sparkarm.load(spark, FORMAT_1)
+def model(session):
+    return sparkarm.load(session, FORMAT_1)
 
 
-@pytest.mark.parametrize("kind", ["report", "csv", "leased folder", "table", "folder"])
-def test_a_second_thread_is_refused_while_the_first_writes(
-    spark, model, tmp_path, monkeypatch, kind
-):
-    if kind in ("csv", "leased folder") and platform.is_connect(spark):
-        pytest.skip("Spark Connect moves no files")
-    if kind == "leased folder":
-        monkeypatch.setattr(Location, "_local", None, raising=False)  # as on an object store
-    writer = type(model.rules.write) if platform.is_connect(spark) else DataFrameWriter
-    owner, step = {
-        "report": (Path, "write_text"),
-        "csv": (writer, "csv"),
-        "table": (writer, "saveAsTable"),
-    }.get(kind, (writer, "parquet"))
-    original, place = getattr(owner, step), tmp_path / ("out.csv" if kind == "csv" else "out")
+@pytest.fixture
+def contest(monkeypatch, tmp_path):
+    """Writes, and at a step of that has a second thread try the same, which must be refused."""
 
-    def write():
-        if kind == "report":
-            sparkarm.write_report(model, place, overwrite=True)
-        elif kind == "table":
-            model.save("contested", output_format="table", overwrite=True)
-        else:
-            model.save(place, overwrite=True)
+    def run(write, owner, step):
+        def meet_the_other(*arguments, **options):
+            monkeypatch.setattr(owner, step, original)
+            with ThreadPoolExecutor() as pool:
+                refusals.append(pool.submit(write).exception())
+            return original(*arguments, **options)
 
-    def meet_the_other(*arguments, **options):
-        monkeypatch.setattr(owner, step, original)
-        with ThreadPoolExecutor() as pool:
-            refusals.append(pool.submit(write).exception())
-        return original(*arguments, **options)
+        original, refusals = getattr(owner, step), []
+        monkeypatch.setattr(owner, step, meet_the_other)
+        write()
+        assert [(type(each), BUSY in str(each)) for each in refusals] == [(OutputError, True)]
+        assert not list(tmp_path.rglob("*sparkarm*"))
 
-    refusals = []
-    monkeypatch.setattr(owner, step, meet_the_other)
-    write()
-    assert [(type(each), BUSY in str(each)) for each in refusals] == [(OutputError, True)]
-    assert not list(tmp_path.rglob("*sparkarm*"))
+    return run
+
+
+def test_a_second_thread_is_refused_while_the_first_writes_a_report(model, contest, tmp_path):
+    write = partial(sparkarm.write_report, model, tmp_path / "out", overwrite=True)
+    contest(write, Path, "write_text")
+
+
+@pytest.mark.parametrize("name", ["out", pytest.param("out.csv", marks=pytest.mark.classic)])
+def test_a_second_thread_is_refused_while_the_first_saves(model, contest, tmp_path, name):
+    contest(partial(model.save, tmp_path / name, overwrite=True), type(model.rule_frame), "write")
+
+
+@pytest.mark.classic
+@pytest.mark.only_spark
+def test_a_second_thread_is_refused_by_a_lease(model, contest, tmp_path, monkeypatch):
+    monkeypatch.setattr(file_class(model), "_local", None, raising=False)  # as on an object store
+    contest(partial(model.save, tmp_path / "out", overwrite=True), DataFrameWriter, "parquet")
+
+
+@pytest.mark.only_spark
+def test_a_second_thread_is_refused_while_the_first_writes_tables(spark, model, contest):
+    write = partial(model.save, "contested", output_format="table", overwrite=True)
+    contest(write, type(model.rules.write), "saveAsTable")
     assert spark.sql("SHOW TABLES LIKE 'contested__*'").isEmpty()
 
 
@@ -79,9 +84,9 @@ def test_a_csv_file_comes_back_after_a_kill_in_the_swap(model, tmp_path, monkeyp
         move(source, target)
 
     model.save(sheet := tmp_path / "rules.csv")
-    before, move = sheet.read_bytes(), Location.move_to
+    before, move = sheet.read_bytes(), file_class(model).move_to
     with monkeypatch.context() as patch:
-        patch.setattr(Location, "move_to", move_until_the_last)
+        patch.setattr(file_class(model), "move_to", move_until_the_last)
         assert "killed" in save(model, sheet)
     with pytest.raises(OutputError, match="`overwrite`"):
         model.save(sheet)
