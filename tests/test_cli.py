@@ -1,29 +1,36 @@
-"""`sparkarm mine`, run in this process on the tests' Spark session."""
+"""`sparkarm mine`, run in this process."""
 
 import json
 import re
 import tomllib
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from typer.testing import CliRunner
 
-from sparkarm.cli.app import app
 from sparkarm.cli.settings import gather_settings
 from tests.mining.test_segments import STONES
-from tests.results import rows, words
+from tests.results import as_tuples, words
 
-pytestmark = [pytest.mark.classic, pytest.mark.usefixtures("spark")]
+pytestmark = pytest.mark.classic
 
 SALES = "tea,milk\ntea,milk\ntea\njam\n"
 
 
-def mine(*arguments):
-    return CliRunner().invoke(app, ["mine", *map(str, arguments)])
+@pytest.fixture
+def mine(command):
+    return partial(command, "mine")
 
 
-def test_it_prints_a_summary_and_writes_the_result(spark, file, tmp_path):
+def written(folder, *columns):
+    saved = pq.read_table(folder, columns=list(columns) or None).to_pylist()
+    return sorted(as_tuples([*row.values()]) for row in saved)
+
+
+def test_it_prints_a_summary_and_writes_the_result(mine, file, tmp_path):
     out = tmp_path / "out"
     run = mine(file("sales.csv", SALES), "--min-support", 0.5, "--output", out)
     assert (run.exit_code, run.stderr) == (0, "")
@@ -33,9 +40,9 @@ def test_it_prints_a_summary_and_writes_the_result(spark, file, tmp_path):
     assert words(run.stdout).startswith(summary)
     assert "{milk} {tea} 0.5 1 1.333 0.125 inf" in words(run.stdout)
 
-    itemsets, rules = (spark.read.parquet(str(out / name)) for name in ("itemsets", "rules"))
-    assert rows(itemsets) == [(("milk",), 2, 0.5), (("milk", "tea"), 2, 0.5), (("tea",), 3, 0.75)]
-    assert rows(rules.select("antecedent", "confidence")) == [(("milk",), 1), (("tea",), 2 / 3)]
+    itemsets, rules = written(out / "itemsets"), written(out / "rules", "antecedent", "confidence")
+    assert itemsets == [(("milk",), 2, 0.5), (("milk", "tea"), 2, 0.5), (("tea",), 3, 0.75)]
+    assert rules == [(("milk",), 1), (("tea",), 2 / 3)]
     manifest = json.loads((out / "manifest.json").read_text())
     assert datetime.fromisoformat(manifest.pop("created_at")) <= datetime.now(UTC)
     assert manifest.pop("sparkarm_version")
@@ -57,7 +64,7 @@ def test_it_prints_a_summary_and_writes_the_result(spark, file, tmp_path):
     }
 
 
-def test_flags_override_the_file(file):
+def test_flags_override_the_file(mine, file):
     sales = file("sales.csv", "no,item\n1,a\n1,b\n2,a\n")
     toml = f"input = '{sales}'\nbasket = 'no'\nitem = 'item'\nmin_count = 2\nmin_lift = 1"
     run = mine("--config", file("job.toml", toml), "--min-count", 1, "--top", 0)
@@ -72,13 +79,16 @@ def test_the_example_configurations_are_sound(config):
 
 
 @pytest.mark.parametrize("is_stored", [False, True])
-def test_the_summary_accounts_for_every_row(spark, file, tmp_path, is_stored):
+def test_the_summary_accounts_for_every_row(mine, file, tmp_path, is_stored):
     path = file("a.csv", "May\nno,item,n\n1,a,1\n\n,,\n1,b,0\n,c,1\n2,,1\n3,A,1\n")
     expected = "Rows 8 2 used, 1 with a title, a remark or another header, 2 blank, "
     if is_stored:
         sales = [("1", "a", 1), ("1", "b", 0), (None, "c", 1), ("2", None, 1), ("3", "A", 1)]
         path, expected = tmp_path / "table", "Rows 5 2 used, "
-        spark.createDataFrame(sales, "no string, item string, n int").write.parquet(str(path))
+        cells = pa.array(
+            sales, pa.struct({"no": pa.string(), "item": pa.string(), "n": pa.int32()})
+        )
+        pq.write_to_dataset(pa.Table.from_struct_array(cells), path)
     flags = path, "--basket", "no", "--item", "item", "--min-count", 1
     printed = words(mine(*flags, "--where", "n > 0").stdout)
     expected += "1 left out by --where, 1 without a basket key, 1 without an item Baskets 3"
@@ -89,27 +99,27 @@ def test_the_summary_accounts_for_every_row(spark, file, tmp_path, is_stored):
     assert "5 left out by --where" in nothing.stderr
 
 
-def test_edges_are_recorded_and_used_again(spark, file, tmp_path):
+def test_edges_are_recorded_and_used_again(mine, file, tmp_path):
     old, new = tmp_path / "old", tmp_path / "new"
     run = mine(file("a.csv", "kg\n1\n4\n12\n19\n"), "--bins", 2, "--min-count", 1, "--output", old)
     assert "cut at the --edges kg=10." in run.stdout
     mine(file("b.csv", "kg\n9\n"), "--edges-from", old, "--min-count", 1, "--output", new)
     assert json.loads((new / "manifest.json").read_text())["edges"] == {"kg": [10]}
-    assert rows(spark.read.parquet(str(new / "itemsets"))) == [(("kg=(-inf,10)",), 1, 1)]
+    assert written(new / "itemsets") == [(("kg=(-inf,10)",), 1, 1)]
 
 
-def test_item_names_stay_text(file):
+def test_item_names_stay_text(mine, file):
     run = mine(file("a.csv", '[/red],\x1b[2J,"a, b"\n[/red]\n'), "--min-count", 1, "--top", 20)
     assert r'{"\u001B[2J", [/red]} {"a, b"}' in words(run.stdout)
 
 
-def test_no_rule_is_a_hint_and_no_error(file):
+def test_no_rule_is_a_hint_and_no_error(mine, file):
     run = mine(file("sales.csv", SALES), "--min-count", 9)
     assert (run.exit_code, run.stderr) == (0, "")
     assert "No item stands in at least 9 of the 4 baskets. Lower --min-support" in run.stdout
 
 
-def test_narrowing_options_come_from_a_file_and_their_columns_are_kept(file):
+def test_narrowing_options_come_from_a_file_and_their_columns_are_kept(mine, file):
     lines = (f"{size},{treatment},{outcome},{n}\n" for size, (treatment, outcome), n in STONES)
     cases = file("stones.csv", "size,treatment,outcome,cases\n" + "".join(lines))
     job = """
@@ -149,7 +159,7 @@ def test_narrowing_options_come_from_a_file_and_their_columns_are_kept(file):
     ],
 )
 def test_a_mistake_gives_one_line_and_its_exit_code(
-    file, tmp_path, monkeypatch, arguments, exit_code, message
+    mine, file, tmp_path, monkeypatch, arguments, exit_code, message
 ):
     monkeypatch.chdir(tmp_path)
     file("sales.csv", SALES)

@@ -11,6 +11,8 @@ import sparkarm
 from sparkarm import ml
 from tests.results import random_baskets
 
+pytestmark = pytest.mark.only_spark
+
 BASKETS = random_baskets(random.Random(5), list("abcdefg"), 40)
 LINES = [(at, " ".join(basket)) for at, basket in enumerate(BASKETS) if basket]
 

@@ -1,5 +1,6 @@
 """A model mines once, keeps to one reading of its source, and lets go of what it cached."""
 
+import pyarrow.parquet as pq
 import pytest
 from pyspark.sql import functions as F
 
@@ -7,6 +8,7 @@ import sparkarm
 from sparkarm.engine.choice import frame_of
 from sparkarm.mining.itemsets import groups
 from tests import serverless
+from tests.frames import size
 from tests.results import counts, rows, sides
 
 BASKETS = 2 * [["a", "b"]] + 3 * [["a"]] + 5 * [["c"]]
@@ -18,24 +20,25 @@ def without_cache(monkeypatch, spark):
 
 
 @pytest.mark.cached
-def test_the_source_is_not_needed_once_it_is_mined(spark, file, tmp_path):
+def test_the_source_is_not_needed_once_it_is_mined(session, file, tmp_path):
     path = file("baskets.txt", "a b\na b\nc\n")
-    model = sparkarm.mine(sparkarm.read_baskets(spark, path), min_count=1)
+    model = sparkarm.mine(sparkarm.read_baskets(session, path), min_count=1)
     path.unlink()
-    assert model.rules.count() == 2
-    model.rules.show()
-    model.rules.write.parquet(str(tmp_path / "rules"))
-    assert spark.read.parquet(str(tmp_path / "rules")).count() == 2
+    assert size(model.rules) == 2
+    if session:
+        model.rules.show()
+        model.rules.write.parquet(str(tmp_path / "rules"))
+        assert pq.read_table(tmp_path / "rules").num_rows == 2
     assert sides(model.with_rules(min_lift=2)) == set()
     assert len(counts(model)) == 4
 
 
 @pytest.mark.cached
-def test_mining_a_changed_file_again_gives_the_new_result(spark, file):
+def test_mining_a_changed_file_again_gives_the_new_result(session, file):
     path = file("baskets.txt", "a b\n")
-    first = sparkarm.mine(sparkarm.read_baskets(spark, path), min_count=1)
+    first = sparkarm.mine(sparkarm.read_baskets(session, path), min_count=1)
     path.write_text("a c\n")
-    second = sparkarm.mine(sparkarm.read_baskets(spark, path), min_count=1)
+    second = sparkarm.mine(sparkarm.read_baskets(session, path), min_count=1)
     assert (sides(first), sides(second)) == ({"a>b", "b>a"}, {"a>c", "c>a"})
 
 
@@ -51,11 +54,12 @@ def test_with_rules_keeps_what_was_given_and_leaves_the_model_alone(frame):
 
 
 @pytest.mark.classic
+@pytest.mark.only_spark
 def test_nothing_stays_cached_after_unpersist_or_a_failure(spark, frame):
     spark.catalog.clearCache()
     baskets = frame(BASKETS).cache()
     model = sparkarm.mine(baskets, min_count=1)
-    assert model.rules.count() == 1
+    assert size(model.rules) == 1
     model.with_rules(min_confidence=0).unpersist()
     with pytest.raises(sparkarm.TooManyResultsError):
         sparkarm.mine(baskets, min_count=1, max_results=1)
@@ -63,6 +67,7 @@ def test_nothing_stays_cached_after_unpersist_or_a_failure(spark, frame):
     assert sides(model) == {"b>a"}
 
 
+@pytest.mark.only_spark
 def test_the_callers_configuration_is_left_alone(spark, frame):
     before = rows(spark.sql("SET"))
     assert sides(sparkarm.mine(frame(BASKETS), min_count=1)) == {"b>a"}
@@ -71,6 +76,7 @@ def test_the_callers_configuration_is_left_alone(spark, frame):
 
 @pytest.mark.usefixtures("without_cache")
 class TestWithoutCache:
+    @pytest.mark.only_spark
     def test_the_order_of_rows_and_items_may_change_between_readings(self, frame):
         def shuffled(items):
             import random
@@ -101,5 +107,5 @@ class TestWithoutCache:
                 use()
 
 
-def test_collecting_as_arrow_keeps_the_schema_of_no_rows(spark):
-    assert frame_of(spark.range(0), "test").collect().schema.names == ["id"]
+def test_collecting_as_arrow_keeps_the_schema_of_no_rows(table):
+    assert frame_of(table([], "id long"), "test").collect().schema.names == ["id"]

@@ -8,6 +8,7 @@ import pytest
 
 import sparkarm
 from sparkarm.report import page as report_page
+from tests.frames import dtypes, records
 from tests.processes import PROJECT
 from tests.results import words
 
@@ -106,9 +107,10 @@ def test_both_commands_write_a_report_and_replace_nothing_else(command, file, op
 
 
 @pytest.mark.parametrize("n_rules", [0, 1, 16])
-def test_each_plot_draws_any_number_of_rules(frame, n_rules):
+def test_each_plot_draws_any_number_of_rules(table, frame, n_rules):
     model = sparkarm.mine(frame(SHOP), min_count=1, min_confidence=0.1)
-    rules = model.rules.orderBy("conviction", ascending=False).limit(n_rules)
+    best = sorted(records(model.rules), key=lambda rule: -rule.conviction)[:n_rules]
+    rules = table(best, ", ".join(map(" ".join, dtypes(model.rules))))
     scatter = sparkarm.plot_rules(model, rules=rules, y="conviction", max_points=10)
     network, lifts = (
         sparkarm.plot_network(model, rules=rules),
@@ -121,7 +123,7 @@ def test_each_plot_draws_any_number_of_rules(frame, n_rules):
     assert "An infinite conviction" in scatter.layout.title.text
     assert ("sample of 10 of the 16" in scatter.layout.title.text) == (n_rules == 16)
     assert len(network.data[0].x) == sum(lifts.data[0].y) == n_rules
-    n_links = rules.selectExpr("sum(size(antecedent) + size(consequent))").first()[0]
+    n_links = sum(len(rule.antecedent) + len(rule.consequent) for rule in best)
     assert len(network.layout.annotations) == n_links
     assert sparkarm.plot_items(model, top=2).data[0].x == (0.6, 0.5)
 
