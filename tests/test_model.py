@@ -56,14 +56,18 @@ def test_with_rules_keeps_what_was_given_and_leaves_the_model_alone(frame):
 @pytest.mark.classic
 @pytest.mark.only_spark
 def test_nothing_stays_cached_after_unpersist_or_a_failure(spark, frame):
+    def persisted():
+        return set(spark.sparkContext._jsc.getPersistentRDDs())
+
     spark.catalog.clearCache()
+    checkpoints = persisted()  # of earlier tests, which only the JVM's collector frees
     baskets = frame(BASKETS).cache()
     model = sparkarm.mine(baskets, min_count=1)
     assert size(model.rules) == 1
     model.with_rules(min_confidence=0).unpersist()
     with pytest.raises(sparkarm.TooManyResultsError):
         sparkarm.mine(baskets, min_count=1, max_results=1)
-    assert spark.sparkContext._jsc.getPersistentRDDs().size() == 1  # the caller's own
+    assert len(persisted() - checkpoints) == 1  # the caller's own
     assert sides(model) == {"b>a"}
 
 
