@@ -21,6 +21,7 @@ from sparkarm.engine.local.sql.values import (
     each_distinct,
     lists_of,
     members,
+    nulls_of,
     only_where,
 )
 from sparkarm.errors import InputError, shown
@@ -125,6 +126,9 @@ def _converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if own in (INSTANT, DURATION) and is_decimal(kind):  # in seconds
         seconds = values.cast(LONG).cast(pa.decimal128(19)).view(pa.decimal128(19, 6))
         return _as_number(seconds, kind)
+    if own == INSTANT and is_integer(kind):
+        seconds = as_numpy(values.cast(LONG)) // calendar.SECOND
+        return _as_number(pa.array(seconds, mask=nulls_of(values)), kind)
     if is_number(own) and kind == BOOLEAN:
         return pc.not_equal(_as_number(values, DOUBLE), 0)
     if (is_number(own) or own == BOOLEAN) and is_number(kind):

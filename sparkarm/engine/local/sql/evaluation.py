@@ -114,7 +114,10 @@ def _called(node: Node, rows: Rows) -> Value:
         return compute(*values)
     if node.name == "array" and not values:
         return pa.scalar([], pa.list_(pa.null()))
-    return compute(as_array(values[0], 1), *values[1:])[0]
+    try:
+        return compute(as_array(values[0], 1), *values[1:])[0]
+    except (InputError, pa.ArrowInvalid):  # which counts only if a row comes here
+        return compute(as_array(values[0], min(1, rows.n_rows)), *values[1:])
 
 
 def _why_not(name: str) -> str:
@@ -215,7 +218,10 @@ def _with_names(build: Callable[..., Value], node: Node, rows: Rows) -> Value:
 
 
 def _cast(node: Node, rows: Rows) -> Value:
-    return cast(evaluate(*node.args, rows), node.value, is_strict=node.name == "cast")  # type: ignore[call-arg]
+    if len(node.args) != 1:
+        raise TypeError
+    is_strict = node.name == "cast" and rows.n_rows > 0
+    return cast(evaluate(node.args[0], rows), node.value, is_strict)
 
 
 def _raise_error(node: Node, rows: Rows) -> Value:

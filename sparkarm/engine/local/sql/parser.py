@@ -145,9 +145,9 @@ class _Parser:
 
     def type(self) -> pa.DataType:
         name = self.name().lower()
-        if name == "array":
+        if name in ("array", "map"):
             self.expect("<")
-            return pa.list_(*self.listed(self.type, ">"))
+            return (pa.list_ if name == "array" else pa.map_)(*self.listed(self.type, ">"))
         if name == "struct":
             self.expect("<")
             return pa.struct(self.listed(lambda: (self.name(), self._member_type()), ">"))

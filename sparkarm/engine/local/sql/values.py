@@ -33,7 +33,7 @@ def function(*names: str) -> Callable[[Function], Function]:
 def as_array(value: Value, n_rows: int) -> pa.Array:
     if not isinstance(value, pa.Scalar):
         return value
-    return pa.repeat(value, n_rows) if value.is_valid else pa.nulls(n_rows, value.type)
+    return pa.repeat(value, n_rows) if value.is_valid and n_rows else pa.nulls(n_rows, value.type)
 
 
 def as_arrays(values: Sequence[Value]) -> list[pa.Array]:

@@ -39,10 +39,14 @@ def _in_order(window: Window, rows: Rows, groups: np.ndarray, ties: np.ndarray) 
     if call.name in ("sum", "count_if"):
         values = argument_of(call, rows)
         values = values.fill_null(False).cast(LONG) if call.name == "count_if" else addends(values)
-        if values.type == LONG:  # doubles would lose digits to the groups before theirs
-            up_to = (
-                np.append(0, np.cumsum(as_numpy(each))) for each in (values, values.is_valid())
-            )
-            total, n_values = (sums[ties[tie + 1]] - sums[start] for sums in up_to)
-            return pa.array(total, mask=n_values == 0)
+        total, n_values = (_running(as_numpy(each), groups) for each in (values, values.is_valid()))
+        last = ties[tie + 1] - 1
+        return pa.array(total[last], mask=n_values[last] == 0)
     raise SqlError(f"{window.call.name} is unknown over such a window")
+
+
+def _running(numbers: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    if numbers.dtype.kind == "f":  # which would lose digits to the groups before theirs
+        return np.concatenate(list(map(np.cumsum, np.split(numbers, groups[1:-1]))))
+    sums = np.append(0, np.cumsum(numbers))
+    return sums[1:] - sums[groups[:-1]].repeat(np.diff(groups))
