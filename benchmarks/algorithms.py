@@ -19,7 +19,7 @@ import sparkarm
 from benchmarks import warm
 from benchmarks.comparison import digest, median_time, start_spark, use_every_column
 from benchmarks.generate import generate
-from benchmarks.local import read_coded
+from benchmarks.coded import read_coded
 from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import parser_for, prepare
 from sparkarm.options import ALGORITHMS

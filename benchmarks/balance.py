@@ -8,7 +8,7 @@ from timeit import repeat
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.local import Ranked, count_and_rank, count_itemsets, read_coded
+from benchmarks.coded import Ranked, count_and_rank, count_itemsets, read_coded
 from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import chosen_workloads, parser_for
 from sparkarm.engine.serialize import SerializedBlocks

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
-from benchmarks.local import Coded, count_and_rank, count_itemsets, read_coded
+from benchmarks.coded import Coded, count_and_rank, count_itemsets, read_coded
 from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import ITEMSET_KINDS, chosen_workloads, parser_for
 from sparkarm.kernels.core.ragged import Ragged

@@ -1,3 +1,3 @@
-from sparkarm.cli.app import app
+from sparkarm.cli.process import main
 
-app(prog_name="sparkarm")
+main()

@@ -68,7 +68,7 @@ def test_flags_override_the_file(mine, file):
     sales = file("sales.csv", "no,item\n1,a\n1,b\n2,a\n")
     toml = f"input = '{sales}'\nbasket = 'no'\nitem = 'item'\nmin_count = 2\nmin_lift = 1"
     run = mine("--config", file("job.toml", toml), "--min-count", 1, "--top", 0)
-    assert words(run.stdout).endswith("min_count 1 Rules 2 min_confidence 0.0, min_lift 1.0")
+    assert words(run.stdout).count("min_count 1 Rules 2 min_confidence 0.0, min_lift 1.0 Engine")
     config = file("job.toml", toml + "\noverwrite = true")
     assert gather_settings(config, {"overwrite": False}).given["overwrite"] is False
 

@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 
 from sparkarm import __version__
 from sparkarm.cli.display import print_error
+from sparkarm.cli.loading import load_arrow_alone
 from sparkarm.cli.settings import gather_settings, with_flags_for
 from sparkarm.engine.spark.log import log_without_secrets
 from sparkarm.errors import OptionError, SparkArmError, nearest
@@ -82,7 +83,7 @@ def mine(input: Input = None, config: Config = None, **flags: Any) -> None:
         settings = gather_settings(config, {"input": input, **flags})
         mining, output = MiningOptions.pick(settings.given), OutputOptions.pick(settings.given)
         page = ReportOptions.pick(settings.given).report
-    with _reporting_failure(settings.session.verbose, *settings.given.values()):
+    with _job(settings.session.verbose, *settings.given.values()):
         from sparkarm.cli.mine import run_mining_job
 
         run_mining_job(settings, mining, output, page)
@@ -97,7 +98,7 @@ def sequences(input: Input = None, config: Config = None, **flags: Any) -> None:
         mining, output = SequenceOptions.pick(settings.given), OutputOptions.pick(settings.given)
         if output.sort_by not in MEASURES:
             raise OptionError(f"For sequences, `sort_by` must be one of {', '.join(MEASURES)}.")
-    with _reporting_failure(settings.session.verbose, *settings.given.values()):
+    with _job(settings.session.verbose, *settings.given.values()):
         from sparkarm.cli.mine import run_mining_job
 
         run_mining_job(settings, mining, output)
@@ -110,7 +111,7 @@ def profile(input: Input = None, config: Config = None, **flags: Any) -> None:
     with _reporting_failure(verbose=False):
         settings = gather_settings(config, {"input": input, **flags})
         options = ProfileOptions.pick(settings.given)
-    with _reporting_failure(settings.session.verbose, *settings.given.values()):
+    with _job(settings.session.verbose, *settings.given.values()):
         from sparkarm.cli.profile import run_profile
 
         run_profile(settings, options)
@@ -123,7 +124,7 @@ def recommend(result: Result, input: Input = None, config: Config = None, **flag
     with _reporting_failure(verbose=False):
         settings = gather_settings(config, {"input": input, **flags})
         options, output = RecommendOptions.pick(settings.given), OutputOptions.pick(settings.given)
-    with _reporting_failure(settings.session.verbose, result, *settings.given.values()):
+    with _job(settings.session.verbose, result, *settings.given.values()):
         from sparkarm.cli.recommend import run_recommend
 
         run_recommend(settings, PATH.convert(result), options, output)
@@ -136,10 +137,17 @@ def report(result: Result, **flags: Any) -> None:
     with _reporting_failure(verbose=False):
         session, output = SessionOptions.pick(flags), OutputOptions.pick(flags)
         page = ReportOptions.pick(flags).report or "report.html"
-    with _reporting_failure(session.verbose, result, page):
+    with _job(session.verbose, result, page):
         from sparkarm.cli.report import run_report
 
         run_report(PATH.convert(result), page, session, output)
+
+
+@contextmanager
+def _job(verbose: bool, *addresses: object) -> Iterator[None]:
+    with _reporting_failure(verbose, *addresses):
+        load_arrow_alone()
+        yield
 
 
 @contextmanager

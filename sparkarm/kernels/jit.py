@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,6 +22,13 @@ _BUILD = hashlib.sha256(
 ).hexdigest()[:12]
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first load its whole compiler, which takes longer than a small job."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk where that is possible."""
     # Numba names cache files after the function and watches only its own file. With the digest in
@@ -29,7 +37,7 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(no_cfunc_wrapper=True, nogil=True, **_FLAGS)(function)
     if _SOURCES and not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # no folder is writable: compile in each process
-            compiled.enable_caching()
+            compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 

@@ -45,8 +45,8 @@ class TestPandas:
         assert found == [(datetime.datetime(2024, 5, 1), (7,))]
 
     def test_what_is_no_frame(self):
-        with pytest.raises(sparkarm.InputError, match="Spark or pandas DataFrame, not a list"):
-            to_baskets([["a"]])
+        with pytest.raises(sparkarm.InputError, match="Polars or Arrow frame, not a str"):
+            to_baskets("sales.csv")
 
 
 class TestFrames:

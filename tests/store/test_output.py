@@ -15,6 +15,7 @@ import pytest
 import sparkarm
 from sparkarm.engine.choice import engine_of
 from sparkarm.engine.spark.storage import Location
+from sparkarm.engine.types import STRING
 from sparkarm.errors import OutputError
 from sparkarm.options import OutputOptions
 from sparkarm.store.guard import guarded, inputs_of
@@ -140,8 +141,11 @@ def test_a_folder_that_holds_the_input_is_refused_under_any_name(
 
 
 def test_a_failed_write_leaves_the_previous_result(session, write, out):
+    def fail(batches):
+        raise OSError("disk full")
+
     write(1)
-    failing = engine_of(session).row("CAST(raise_error('disk full') AS STRING) AS x")
+    failing = engine_of(session).row("1").run(fail, {"x": STRING})
     with pytest.raises(OutputError, match="disk full"):
         write(2, rules=failing)
     assert result_in(out) == 1

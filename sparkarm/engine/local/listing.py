@@ -22,7 +22,7 @@ class Listing(NamedTuple):
         matches = (match for each in _expanded(str(path)) for match in glob.glob(each))  # noqa: PTH207
         roots = [path] if os.path.lexists(path) else sorted(set(map(Path, matches)))
         roots = [root for root in roots if root == path or not _is_hidden(root)]
-        files = [file for root in roots for file in _files_in(root)]
+        files = [path] if path.is_file() else [file for root in roots for file in _files_in(root)]
         # A file such as _june.csv is data among others of its ending, and else a job's note.
         endings = {file.suffix for file in files if not file.name.startswith("_")}
         return Listing(roots, [file for file in files if not endings or file.suffix in endings])

@@ -74,7 +74,7 @@ class LocalText(TextFiles):
         self._splits_at_return = extends_ascii(encoding)
         self._names = ["line", "start", "file"][: 3 if len(sizes) > 1 or partition_columns else 2]
         total, cores = sum(sizes.values()), count_cores()
-        n_parts = cores * math.ceil(total / cores / PART_BYTES)
+        n_parts = cores * max(1, math.ceil(total / cores / PART_BYTES))
         self._part_bytes = max(SMALL_PART_BYTES, math.ceil(total / n_parts))
         self._parts = [part for file in sizes for part in self._split(file)]
         self.lines = self._frame(self._parts, self._runs_of_lines)
