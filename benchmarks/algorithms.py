@@ -17,9 +17,9 @@ from pyspark.sql import DataFrame, SparkSession
 
 import sparkarm
 from benchmarks import warm
+from benchmarks.coded import read_coded
 from benchmarks.comparison import digest, median_time, start_spark, use_every_column
 from benchmarks.generate import generate
-from benchmarks.coded import read_coded
 from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import parser_for, prepare
 from sparkarm.options import ALGORITHMS

@@ -104,7 +104,9 @@ def write_sales(file: Path, n_baskets: int, shuffles: bool) -> None:
             ]
             rows = pa.table(columns, list("abcd"))
             plain = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-            pyarrow.csv.write_csv(rows.take(dice.permutation(n_rows)) if shuffles else rows, sink, plain)
+            pyarrow.csv.write_csv(
+                rows.take(dice.permutation(n_rows)) if shuffles else rows, sink, plain
+            )
 
 
 def _compare(job: Job, repeats: int, is_first: bool) -> tuple[dict[str, list[Run]], int]:
@@ -142,7 +144,9 @@ def measure(command: list[str], empty_cache: str | None = None) -> Run:
 
 def _as_set(rules: pa.Table, runner: str) -> set[tuple[object, ...]]:
     """Without the rules right at the threshold, which the peers decide by rounded supports."""
-    columns = (rules[name].to_pylist() for name in ("antecedent", "consequent", "confidence", "lift"))
+    columns = (
+        rules[name].to_pylist() for name in ("antecedent", "consequent", "confidence", "lift")
+    )
     return {
         (frozenset(left), frozenset(right), np.float16(lift + 1e-6))
         for left, right, confidence, lift in zip(*columns, strict=True)

@@ -11,7 +11,9 @@ MEASURES = ["support", "confidence", "lift", "leverage", "conviction"]
 
 
 def _lines(file: str) -> list[list[str]]:
-    return [[item.strip() for item in line.split(",")] for line in Path(file).read_text().splitlines()]
+    return [
+        [item.strip() for item in line.split(",")] for line in Path(file).read_text().splitlines()
+    ]
 
 
 def _write(rules: Any, output: str) -> None:

@@ -1,16 +1,12 @@
-"""What a command prints. Results go to standard output, progress and errors to standard error."""
+"""What a command prints. Results go to standard output, and errors to standard error."""
 
-import logging
-import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -23,43 +19,6 @@ if TYPE_CHECKING:  # an error is printed without loading Arrow
 
 _LOG_WIDTH = 160  # for a pipe or a log file, which has no width of its own
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-class _Stages(logging.Handler):
-    """Shows each message that sparkarm logs as a stage, which lasts until the next."""
-
-    def __init__(self, progress: Progress) -> None:
-        super().__init__()
-        self._progress = progress
-
-    def emit(self, record: logging.LogRecord) -> None:
-        for task in self._progress.task_ids:
-            self._progress.update(task, completed=1)
-        self._progress.add_task(record.getMessage(), total=1)
-
-
-@contextmanager
-def showing_stages() -> Iterator[None]:
-    """On a terminal, list the stages with their times while they run."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    columns = (
-        SpinnerColumn(finished_text="✓"),
-        TextColumn("{task.description}"),
-        TimeElapsedColumn(),
-    )
-    # A descriptor of its own, since standard error points elsewhere while Spark starts.
-    with os.fdopen(os.dup(2), "w", errors="replace") as terminal:
-        progress = Progress(*columns, console=Console(file=terminal), transient=True)
-        logger, stages = logging.getLogger("sparkarm"), _Stages(progress)
-        logger.setLevel(logging.INFO)
-        logger.addHandler(stages)
-        try:
-            with progress:
-                yield
-        finally:
-            logger.removeHandler(stages)
 
 
 def print_counts(engine: str, *counts: tuple[str, int, str]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sparkarm.cli import display
+from sparkarm.cli.progress import showing_stages
 from sparkarm.engine.choice import engine_of, has_spark, require_spark
 from sparkarm.engine.interface import Engine
 from sparkarm.engine.local.listing import Listing
@@ -37,7 +37,7 @@ def running(
     cause = "`engine` spark" if options.engine == "spark" else None
     if options.engine == "auto":
         cause = _needs_spark(options, inputs, wanted, read, given)
-    with display.showing_stages():
+    with showing_stages():
         if not cause:
             with explained():
                 yield engine_of(None)

@@ -95,10 +95,14 @@ def conformed(values: pa.Array, kind: pa.DataType) -> pa.Array:
     return values.cast(kind, safe="[ns" not in str(values.type))
 
 
+def offsets_of(text: pa.Array) -> NDArray[np.int32]:
+    """Where in its buffer each string begins, and the last one ends."""
+    if not len(text):
+        return np.zeros(1, np.int32)
+    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+
+
 def bytes_of(text: pa.Array) -> NDArray[np.uint8]:
     """Those of all its strings, without the rest of a buffer that it shares."""
-    _, offsets, data = text.buffers()
-    if not (len(text) and data):
-        return np.zeros(0, np.uint8)
-    bounds = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
-    return np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
+    offsets = offsets_of(text)
+    return np.frombuffer(text.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]

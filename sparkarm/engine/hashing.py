@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrow_types import offsets_of
 from sparkarm.kernels.core.murmur import SEED, Hashes, hash_bytes, hash_words
 
 
@@ -50,9 +51,8 @@ def _folded(seeds: Hashes, values: pa.Array) -> Hashes:
             return _folded(seeds, whole.cast(pa.int64()))
         return _folded(seeds, pa.array(map(_as_java_bytes, map(int, whole.to_pylist()))))
     if kind in (pa.string(), pa.binary()):
-        _, offsets, data = values.buffers()
-        bounds = np.frombuffer(offsets, np.int32, len(values) + 1, 4 * values.offset)
-        return hash_bytes(seeds, np.frombuffer(data or b"", np.uint8), bounds)
+        data = np.frombuffer(values.buffers()[2] or b"", np.uint8)
+        return hash_bytes(seeds, data, offsets_of(values))
     if pa.types.is_floating(kind):
         values = pc.add(values, pa.scalar(0, kind))  # which makes 0.0 of -0.0
     elif kind.bit_width < 32:

@@ -1,8 +1,11 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import logging
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -22,11 +25,20 @@ _BUILD = hashlib.sha256(
 ).hexdigest()[:12]
 
 
+@cache
+def _say_once() -> None:
+    if "pyspark" not in sys.modules:  # executors compile each time, and nobody reads their log
+        logging.getLogger(__name__).warning("sparkarm compiles its kernels. It does so only once.")
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first load its whole compiler, which takes longer than a small job."""
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            if compiled := self._load_overload(signature, context):
+                return compiled
+        _say_once()
+        return None
 
 
 def kernel(function: Function) -> Function:

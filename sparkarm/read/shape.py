@@ -112,8 +112,11 @@ def _chosen_rows(table: Table, options: LayoutOptions) -> Table:
 
 
 def _used_rows(rows: Frame, roles: Roles, options: LayoutOptions, tally: Tally | None) -> Frame:
-    table, is_text = roles.table, _has_one_text(rows)
-    no_key = (_is_empty(f"c{at}", table.fields[at].is_text) for at in roles.key)
+    table = roles.table
+    is_text = _has_one_text(rows) and not table.tidies  # or else blank text is null already
+    no_key = (
+        _is_empty(f"c{at}", table.fields[at].is_text and not table.tidies) for at in roles.key
+    )
     lacks = {Reason.NO_KEY: " OR ".join(no_key) or "false"}
     if roles.layout == "visits":
         lacks[Reason.NO_TIME] = f"c{table.time_at} IS NULL"

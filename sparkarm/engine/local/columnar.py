@@ -11,6 +11,7 @@ import pyarrow as pa
 from sparkarm.engine.arrow_types import INSTANT, conformed, from_arrow, spark_like
 from sparkarm.engine.interface import Batches
 from sparkarm.engine.local.sql.casts import DATE, DOUBLE, INT, LONG, TEXT, cast
+from sparkarm.engine.local.storage import uri_of
 from sparkarm.engine.local.threads import count_cores
 from sparkarm.engine.partitions import merged_by_their_type, partition_values
 from sparkarm.errors import InputError
@@ -92,7 +93,7 @@ def _merge(fields: dict[str, pa.Field], field: pa.Field, file: Path) -> None:
 
 def _typed(name: str, files: Sequence[Path]) -> dict[Path, pa.Scalar]:
     """The value in the folders of each file, in the first type that keeps them apart."""
-    uris = [file.as_uri() for file in files]
+    uris = [uri_of(file) for file in files]
     values = text = pa.array([partition_values(uri)[name.lower()] for uri in uris], TEXT)
     for kind, spelling in _SPELLINGS.items():
         fits = pa.compute.match_substring_regex(text, f"^{spelling}$")

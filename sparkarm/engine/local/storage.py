@@ -5,6 +5,7 @@ import shutil
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from sparkarm.engine.interface import File
 from sparkarm.engine.locks import Confirm, locked
@@ -24,6 +25,11 @@ def path_of(address: str, error: type[SparkArmError] = InputError) -> Path:
     return Path(
         re.sub(r"(?i)^file:(?://(?:localhost)?(?=/))?(?:/(?=\w:/))?", "", address)
     ).absolute()
+
+
+def uri_of(path: Path) -> str:
+    """`Path.as_uri` would load all of urllib."""
+    return f"file://{quote(path.as_posix(), errors='surrogateescape')}"
 
 
 @dataclass(frozen=True)

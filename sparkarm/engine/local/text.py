@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from sparkarm.engine.formats import extends_ascii
 from sparkarm.engine.interface import Batches, Frame, TextFiles
-from sparkarm.engine.local.storage import USE_SPARK
+from sparkarm.engine.local.storage import USE_SPARK, uri_of
 from sparkarm.engine.local.threads import count_cores, run_all
 from sparkarm.errors import InputError
 from sparkarm.kernels.core.runs import runs_of
@@ -109,7 +109,7 @@ class LocalText(TextFiles):
     def _frame(self, parts: list[_Part], lines_of: Callable[[_Part], Iterator[pa.Array]]) -> Frame:
         def batches(run: list[_Part]) -> Batches:
             for part in run:
-                origin = [part.start, part.file.as_uri()][: len(self._names) - 1]
+                origin = [part.start, uri_of(part.file)][: len(self._names) - 1]
                 for lines in lines_of(part):
                     columns = [lines, *(pa.repeat(each, len(lines)) for each in origin)]
                     yield pa.RecordBatch.from_arrays(columns, self._names)
@@ -153,7 +153,7 @@ def _ends_a_line_in_quotes(part: _Part) -> bool:
         if b'"' in block:
             data = np.frombuffer(block, np.uint8)
             quotes = np.flatnonzero(data == ord('"'))
-            ends = np.flatnonzero((data == ord("\n")) | (data == ord("\r")))
+            ends = np.flatnonzero(data == ord("\n" if b"\n" in block else "\r"))
             if len(quotes) % 2 or (np.searchsorted(quotes, ends) % 2).any():
                 return True
     return False

@@ -59,7 +59,7 @@ def run_all(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
         for thread in threads:
             thread.start()
         for n_ended in range(len(jobs)):
-            logger.debug("%s of %s tasks", n_ended, len(jobs), extra={"done": n_ended / len(jobs)})
+            logger.debug("%s of %s tasks", n_ended, len(jobs))
             _wait_for_one(ended)
             if errors:
                 _wait_for(threads)

@@ -11,7 +11,7 @@ from sparkarm.engine.interface import Frame
 from sparkarm.engine.types import Schema, Type
 from sparkarm.errors import InputError, TooFewBasketsError, TooManyResultsError
 from sparkarm.kernels.core.ragged import Longs
-from sparkarm.mining.prepare.matching import find_rows
+from sparkarm.mining.prepare.matching import find_rows, summed
 from sparkarm.mining.prepare.packing import FIGURES, PackedBaskets
 from sparkarm.mining.prepare.segments import Segments, key_names
 from sparkarm.mining.prepare.source import MAX_BASKETS
@@ -81,9 +81,7 @@ def count_items(
     if blocks["freq"].null_count:
         return ItemCounts(baskets, stats, None)
     counts = pa.table({name: pc.list_flatten(blocks[name]) for name in (*entry, "freq")})
-    totals = counts.group_by(entry).aggregate([("freq", "sum")])
-    totals = totals.select([*entry, "freq_sum"]).rename_columns([*entry, "freq"])
-    return ItemCounts(baskets, stats, totals, blocks["cell"])
+    return ItemCounts(baskets, stats, summed(counts, "freq"), blocks["cell"])
 
 
 def _require_baskets(n_baskets: int, min_baskets: int | None, row: str) -> None:
@@ -129,7 +127,7 @@ def vocabulary_of(
     """From entries with their `freq`, among which are all frequent ones."""
     segments = _segments_in(counted, stats, by, threshold)
     counted = counted.filter(
-        pc.field("item").is_valid() & (pc.field("freq") >= threshold.min_count)
+        pc.and_(counted["item"].is_valid(), pc.greater_equal(counted["freq"], threshold.min_count))
     )
     segment_of = find_rows(counted, segments.keys)
     is_frequent = counted["freq"].to_numpy() >= segments.min_counts[segment_of]
@@ -157,7 +155,7 @@ def _segments_in(
 ) -> Segments:
     keys, sizes = pa.table({}), np.array([stats.n_baskets])
     if by:
-        marks = counted.filter(pc.field("item").is_null())
+        marks = counted.filter(counted["item"].is_null())
         marks = marks.sort_by([(name, "ascending") for name in key_names(by)])
         keys, sizes = marks.select(key_names(by)).combine_chunks(), np.array(marks["freq"])
     return Segments(by, keys, sizes, threshold.counts(sizes))

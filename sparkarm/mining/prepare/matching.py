@@ -24,6 +24,16 @@ def number_rows(table: pa.Table) -> Ints:
     return numbers
 
 
+def summed(table: pa.Table, name: str) -> pa.Table:
+    """The distinct rows of the other columns, with the sums of one. Arrow's grouping is slow to load."""
+    keys = table.drop_columns([name])
+    numbers = number_rows(keys)
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+    sums = np.zeros(len(firsts), np.int64)
+    np.add.at(sums, numbers, table[name].to_numpy())
+    return keys.take(firsts).append_column(name, pa.array(sums))
+
+
 def find_rows(rows: pa.Table, among: pa.Table) -> Ints:
     """The position of each row among distinct ones, or -1. Only the columns of `among` count."""
     if not among.num_columns:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sparkarm.engine.types import STRING, Schema, Type, array_of
 from sparkarm.errors import InputError
 from sparkarm.kernels.core.ragged import Flags, Ints, Longs, Ragged
-from sparkarm.mining.prepare.matching import find_rows
+from sparkarm.mining.prepare.matching import find_rows, summed
 from sparkarm.mining.prepare.segments import Segments
 
 FINGERPRINT_MODULUS = 1 << 63
@@ -78,11 +78,9 @@ class Vocabulary:
     def commonest(self) -> list[tuple[str, int]]:
         """Names and counts. An item's counts in the segments where it is frequent add up."""
         names = (self.items if self.labels is None else self.labels).take(self.code_of_rank)
-        totals = (
-            pa.table({"name": names, "n": self.counts}).group_by("name").aggregate([("n", "sum")])
-        )
-        top = totals.sort_by([("n_sum", "descending"), ("name", "ascending")])[:_TOP_ITEMS]
-        return list(zip(map(str, top["name"].to_pylist()), top["n_sum"].to_pylist(), strict=True))
+        totals = summed(pa.table({"name": names, "n": self.counts}), "n")
+        top = totals.sort_by([("n", "descending"), ("name", "ascending")])[:_TOP_ITEMS]
+        return list(zip(map(str, top["name"].to_pylist()), top["n"].to_pylist(), strict=True))
 
     def reranked(self, ranks: Longs) -> "Vocabulary":
         """Only these ranks, in this order."""

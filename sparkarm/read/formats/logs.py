@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrow_types import offsets_of
 from sparkarm.engine.types import INT, LONG, TIMESTAMP
 from sparkarm.errors import OptionError, shown
 from sparkarm.kernels.sequences.access_log import TEXTS, parse_requests
@@ -53,8 +54,7 @@ class AccessLog(_Log):
     )
 
     def _parse_lines(self, lines: pa.Array, positions: Sequence[int]) -> tuple[Mask, Columns]:
-        _, offsets, data = lines.buffers()
-        bounds = np.frombuffer(offsets, np.int32, len(lines) + 1, 4 * lines.offset)
+        bounds, data = offsets_of(lines), lines.buffers()[2]
         requests, times = parse_requests(np.frombuffer(data, np.uint8), bounds)
         parsed = np.flatnonzero(requests.is_parsed)
         numbers = {"time": times, "status": requests.status, "bytes": requests.n_bytes}

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparkarm.errors import InputError, shown
-from sparkarm.read.values.strings import PADDING, Mask, as_mask
+from sparkarm.read.values.strings import PADDING, Mask, are_empty, as_mask, without_padding_before
 
 Row = list[str]
 
@@ -37,25 +37,26 @@ class Chunk:
             places = offsets[:-1] + at
             is_beyond = places >= offsets[1:]
             picks = pa.array(places, mask=is_beyond if is_beyond.any() else None)
-            self._columns[at] = self.rows.values.take(picks)
+            self._columns[at] = pc.take(self.rows.values, picks, boundscheck=False)
         return self._columns[at]
 
     @cached_property
     def first(self) -> pa.Array:
         """The first column, without the padding on its left."""
-        return pc.utf8_ltrim(self.column(0), PADDING)
+        return without_padding_before(self.column(0))
 
     @cached_property
     def widths(self) -> NDArray[np.integer]:
         return np.diff(np.asarray(self.rows.offsets))
 
     def are_blank(self) -> Mask:
-        return self.matching(~as_mask(pc.not_equal(self.first, "")), f"^[{PADDING}]*$")
+        return self.matching(are_empty(self.first), f"^[{PADDING}]*$")
 
     def matching(self, among: Mask, pattern: str) -> Mask:
         """Which of these rows match, with a line break after each cell but the last."""
         found = among.copy()
-        found[among] = as_mask(pc.match_substring_regex(self.texts(among), pattern))
+        if among.any():
+            found[among] = as_mask(pc.match_substring_regex(self.texts(among), pattern))
         return found
 
     def texts(self, among: Mask) -> pa.Array:

@@ -15,7 +15,7 @@ from sparkarm.read.text.body import MOST_COLUMNS, Body, is_figure
 from sparkarm.read.text.chunk import Chunk, Row
 from sparkarm.read.values import numbers
 from sparkarm.read.values.cells import SEPARATORS, is_list
-from sparkarm.read.values.strings import PADDING, Mask, as_mask, members_of, tidy_name
+from sparkarm.read.values.strings import PADDING, Mask, as_mask, is_one_of, members_of, tidy_name
 
 _ROWS_ABOVE = 100
 _ROWS_BELOW = 2  # Orange writes the types, and then the roles
@@ -81,9 +81,9 @@ class Headers:
 
     def _copies(self, chunk: Chunk) -> Mask:
         """Of the header. One with other names, or in another order, is an error."""
-        among = as_mask(pc.is_in(chunk.first, self._spellings))
+        among = is_one_of(chunk.first, self._spellings)
         if len(self._header) > 1:
-            among = among | as_mask(pc.is_in(chunk.column(1), self._spellings))
+            among = among | is_one_of(chunk.column(1), self._spellings)
         if not among.any():
             return among
         cells, owners = members_of(pc.filter(chunk.rows, among))

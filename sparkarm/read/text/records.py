@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from sparkarm.errors import InputError, shown
 from sparkarm.read.text.parts import Part, lines_in
 from sparkarm.read.values.cells import SPACES, split_plain
-from sparkarm.read.values.strings import as_mask
 
 MAX_CELL_LENGTH = 16 << 20
 
@@ -31,26 +30,46 @@ def split_rows(part: Part, separator: str) -> Iterator[pa.ListArray]:
 
 
 def _split(chunk: str, separator: str, file: str) -> tuple[pa.ListArray, str]:
-    lines = lines_in(chunk)
     if '"' not in chunk:
-        return split_plain(lines, separator), ""
+        return _split_at_marks(chunk, separator), ""
     if len(separator) > 1:  # `csv` takes one character
         rows, rest = _split(chunk.replace(separator, _STAND_IN), _STAND_IN, file)
         cells = pc.replace_substring(rows.values, _STAND_IN, separator)
         return pa.ListArray.from_arrays(rows.offsets, cells), rest.replace(_STAND_IN, separator)
     if separator == SPACES:
-        lines = pc.replace_substring(lines, "\t", " ")
-    has_quote = as_mask(pc.match_substring(lines, '"'))
-    quoting = pc.filter(lines, has_quote).to_pylist()
+        chunk = chunk.replace("\t", " ")
+    data = chunk.encode()
+    ends, quotes = (np.flatnonzero(np.frombuffer(data, np.uint8) == ord(mark)) for mark in '\n"')
+    lines = pa.StringArray.from_buffers(
+        len(ends), pa.py_buffer(np.append(0, ends + 1).astype(np.int32)), pa.py_buffer(data)
+    )
+    has_quote = np.flatnonzero(np.bincount(np.searchsorted(ends, quotes)))
+    quoting = pc.ascii_rtrim(lines.take(has_quote), "\n").to_pylist()
     rows, n_lines = _parse(quoting, separator, file)
     if len(rows) == n_lines == len(quoting):
-        both = pa.concat_arrays([split_plain(pc.filter(lines, ~has_quote), separator), rows])
-        return both.take(np.argsort(np.argsort(has_quote, kind="stable"))), ""
-
-    whole = [f"{line}\n" for line in lines.to_pylist()]
+        places = np.arange(len(lines))
+        places[has_quote] = len(lines) + np.arange(len(rows))
+        return pa.concat_arrays([_split_at_marks(chunk, separator), rows]).take(places), ""
+    whole = lines.to_pylist()
     rows, n_lines = _parse(whole, separator, file)
     _require_paired_quotes(whole[:n_lines], separator, file)
     return rows, "".join(whole[n_lines:])
+
+
+def _split_at_marks(chunk: str, separator: str) -> pa.ListArray:
+    """For one byte between the cells, NumPy takes half the time of Arrow's two splits."""
+    if separator == SPACES or len(separator.encode()) > 1:
+        return split_plain(lines_in(chunk), separator)
+    data = np.frombuffer(encoded := chunk.encode(), np.uint8)
+    is_mark = data == ord(separator)
+    is_mark |= data == ord("\n")
+    ends, text = np.flatnonzero(is_mark), encoded.translate(None, f"{separator}\n".encode())
+    offsets = np.arange(1, -len(ends), -1, dtype=np.int32)  # less the marks before each cell
+    offsets[0] = 0
+    offsets[1:] += ends
+    cells = pa.StringArray.from_buffers(len(ends), *map(pa.py_buffer, (offsets, text)))
+    rows = np.append(0, np.flatnonzero(data[ends] == ord("\n")) + 1)
+    return pa.ListArray.from_arrays(rows.astype(np.int32), cells)
 
 
 def _parse(lines: list[str], separator: str, file: str) -> tuple[pa.ListArray, int]:

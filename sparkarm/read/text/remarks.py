@@ -11,7 +11,7 @@ from sparkarm.read.tables.table import Reason
 from sparkarm.read.text.body import Body
 from sparkarm.read.text.chunk import Chunk
 from sparkarm.read.values.cells import SPACES
-from sparkarm.read.values.strings import Mask, as_mask, may_hold
+from sparkarm.read.values.strings import Mask, are_empty, as_mask, may_hold
 
 # These are for cells with line breaks between them. #tea, #12 and #2 pencil may be items.
 _ANY = r"^\s*(?:[#%]|//)"
@@ -50,7 +50,7 @@ class LineRemarks(NamedTuple):
 
     @staticmethod
     def among(lines: Sequence[str], skips: bool | None) -> "LineRemarks":
-        has_tags = any(re.search(r"\S.*[\s,;|]#\w", line) for line in lines)
+        has_tags = any(re.search(r"\S.*[\s,;|]#\w", line) for line in lines if "#" in line)
         words = (word for line in lines if "#" not in line for word in line.split())
         return LineRemarks(skips, _are_numbers(lines), None if has_tags else frozenset(words))
 
@@ -88,7 +88,7 @@ class TableRemarks:
         for at in np.flatnonzero(found & (chunk.widths == self._width)):
             found[at] = not self._body.has_figure(chunk.row(at))
         if self._prose:
-            is_alone = chunk.matching(~as_mask(pc.not_equal(chunk.column(1), "")), _ONLY_FIRST_CELL)
+            is_alone = chunk.matching(are_empty(chunk.column(1)), _ONLY_FIRST_CELL)
             firsts = pc.filter(chunk.first, is_alone)
             found[is_alone] |= as_mask(pc.match_substring_regex(firsts, self._prose))
         sure = chunk.matching(marked & (chunk.widths != self._width), _NO_ITEM)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sparkarm.read.tables.table import Reason
 from sparkarm.read.text.chunk import Chunk
 from sparkarm.read.values import numbers
-from sparkarm.read.values.strings import Mask, as_mask, may_hold
+from sparkarm.read.values.strings import Mask, are_empty, as_mask, is_one_of, may_hold
 
 _TOTAL_WORDS = pa.array(
     spelled + colon
@@ -33,17 +33,17 @@ class Totals(NamedTuple):
     def find(self, chunk: Chunk) -> Mask:
         if self.skips is False or not len(chunk):
             return chunk.none()
-        found = chunk.matching(as_mask(pc.is_in(chunk.first, _TOTAL_WORDS)), _WORD_AND_NUMBERS)
+        found = chunk.matching(is_one_of(chunk.first, _TOTAL_WORDS), _WORD_AND_NUMBERS)
         if self.has_numbers_first and may_hold(chunk.first, "tTuU"):
             found |= as_mask(pc.match_substring_regex(chunk.first, _LABEL))
         sure = chunk.none()
         if self.key is not None:
-            unlabelled = chunk.matching(as_mask(pc.equal(chunk.first, "")), _ONLY_NUMBERS)
+            unlabelled = chunk.matching(are_empty(chunk.first), _ONLY_NUMBERS)
             found |= _adding_up(chunk, unlabelled, found)
             if not found[-1] and _ends_in_totals(chunk, found):
                 found[-1] = True
             for at in self.key if found.any() else ():  # it would belong to no basket anyway
-                sure |= found & ~as_mask(pc.not_equal(chunk.column(at), ""))
+                sure |= found & are_empty(chunk.column(at))
         return sure | chunk.settled(found & ~sure, self.skips, "skip_totals", "hold totals or data")
 
 
@@ -65,7 +65,9 @@ def _ends_in_totals(chunk: Chunk, found: Mask) -> bool:
     """Whether the last row has one word at most, in any language, and otherwise sums."""
     last, columns = chunk.row(-1), _numeric_cells(chunk, -1)
     words = [cell for cell in last if cell and not numbers.is_number(cell)]
-    if len(words) > 1:
+    if len(words) > 1 or (
+        "" not in last and any(_is_too_small(chunk.column(at), found) for at in columns)
+    ):
         return False
     are_sums = []
     for at in columns:
@@ -83,6 +85,14 @@ def _ends_in_totals(chunk: Chunk, found: Mask) -> bool:
         return any(are_sums) and len(are_sums) > 1 and len(chunk) > 3
     gaps = (at for at, cell in enumerate(last[:_MOST_COLUMNS]) if not cell)
     return any(are_sums) and any(_is_mostly_filled(chunk.column(at)[:-1]) for at in gaps)
+
+
+def _is_too_small(cells: pa.Array, found: Mask) -> bool:
+    """Whether the last number is below the sum of a few others, which spares adding up all."""
+    if may_hold(cells, "-.,"):
+        return False
+    values = _numbers(cells[-_TELLING_ADDENDS:])
+    return bool(values[-1] < values[:-1][~found[-_TELLING_ADDENDS:-1]].sum())
 
 
 def _numeric_cells(chunk: Chunk, row: int | np.integer) -> list[int]:

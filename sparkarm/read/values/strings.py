@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparkarm.engine.arrow_types import bytes_of
+from sparkarm.engine.arrow_types import bytes_of, offsets_of
 from sparkarm.errors import InputError
 from sparkarm.sql import literal
 
@@ -20,14 +20,51 @@ Mask = NDArray[np.bool_]
 
 def tidy(text: pa.Array) -> pa.Array:
     """Trimmed, with composed accents and plain spaces. Blank text becomes null."""
-    if _is_ascii(text):
-        text = pc.ascii_trim_whitespace(text)
-    else:
+    if not _is_ascii(text):
         _require_utf8(text)
         text = rewritten(text, pc.invert(pc.string_is_ascii(text)), tidy_name)
-        text = pc.ascii_trim_whitespace(text)
+    elif min(_bytes_at(text, end).min(initial=ord("!")) for end in (0, -1)) > ord(" "):
+        return text
+    text = pc.ascii_trim_whitespace(text)
     is_blank = pc.equal(pc.binary_length(text), 0)
     return pc.if_else(is_blank, None, text) if pc.any(is_blank).as_py() else text
+
+
+def without_padding_before(text: pa.Array) -> pa.Array:
+    is_plain = _bytes_at(text, 0).view(np.int8).min(initial=ord("!")) > ord(" ")
+    return text if is_plain else pc.utf8_ltrim(text, PADDING)
+
+
+def are_empty(text: pa.Array) -> Mask:
+    """Or null."""
+    is_empty: Mask = np.diff(offsets_of(text)) == 0
+    return is_empty | as_mask(text.is_null()) if text.null_count else is_empty
+
+
+def is_one_of(text: pa.Array, words: pa.Array) -> Mask:
+    """Mostly no cell even has the first byte and the length of a word, which is quicker to see."""
+
+    def signs(strings: pa.Array) -> NDArray[np.int32]:
+        return np.diff(offsets_of(strings)) << 8 & 0xFFFF | _bytes_at(strings, 0)
+
+    is_sign = np.zeros(1 << 16, np.bool_)
+    is_sign[signs(words)] = True
+    found = is_sign.take(signs(text))
+    if found.any():
+        found[found] = as_mask(pc.is_in(pc.filter(text, found), words))
+    return found
+
+
+def _bytes_at(text: pa.Array, end: int) -> NDArray[np.uint8]:
+    """The first or the last byte of each string, or 0 if it is empty."""
+    offsets, data = offsets_of(text), text.buffers()[2]
+    if not data:
+        return np.zeros(len(text), np.uint8)
+    found = np.frombuffer(data, np.uint8).take(
+        offsets[1:] - 1 if end else offsets[:-1], mode="clip"
+    )
+    found *= offsets[1:] > offsets[:-1]
+    return found
 
 
 def trimmed(sql: str) -> str:
@@ -69,7 +106,9 @@ def may_hold(text: pa.Array, marks: str) -> bool:
 
 
 def as_mask(flags: pa.Array) -> Mask:
-    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
+    mask: Mask = (flags.fill_null(False) if flags.null_count else flags).to_numpy(
+        zero_copy_only=False
+    )
     return mask
 
 
