@@ -94,7 +94,7 @@ def _fimi(file: str, data: Path) -> pa.ListArray:
 
 
 def _grouped(sales: pd.DataFrame, basket: str, item: str) -> pa.ListArray:
-    return pa.array(sales.dropna(subset=[item]).groupby(basket)[item].unique())
+    return pa.array(sales.dropna(subset=[item]).groupby(basket)[item].unique().map(list))
 
 
 def _online_retail(data: Path) -> pa.ListArray:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,6 +42,21 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return None
 
 
+class _StepCompiler(Compiler):  # type: ignore[misc]
+    """A step only ever runs inlined, so its own optimised machine code would be made in vain."""
+
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx = self.state.targetctx.subtarget()
+        context.get_executable = lambda *_: [].copy  # any new builtin: it serves only as a key
+        library = self.state.library = context.codegen().create_library("step")
+        library._optimize_final_module = lambda: None
+        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+        return super().compile_extra(function)
+
+
+_OF_STEPS = {"forceinline": True, "pipeline_class": _StepCompiler, **_FLAGS}
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk where that is possible."""
     # Numba names cache files after the function and watches only its own file. With the digest in
@@ -55,7 +71,7 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Mark a function that kernels call. It is compiled into each of them."""
-    return cast(Function, register_jitable(forceinline=True, **_FLAGS)(function))
+    return cast(Function, register_jitable(**_OF_STEPS)(function))
 
 
 def by_type(steps: Mapping[type, Callable[..., int]]) -> Callable[[Any, Any, Any], int]:
@@ -64,7 +80,7 @@ def by_type(steps: Mapping[type, Callable[..., int]]) -> Callable[[Any, Any, Any
     def call(first: Any, second: Any, third: Any) -> Any:
         return steps[type(first)](first, second, third)
 
-    @overload(call, jit_options={"forceinline": True, **_FLAGS}, strict=False)
+    @overload(call, jit_options=_OF_STEPS, strict=False)
     def choose(first: Any, second: Any, third: Any) -> Any:
         return steps[first.instance_class]
 
