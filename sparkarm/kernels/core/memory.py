@@ -4,6 +4,7 @@ The operating system writes such pages out when memory is short, where it would 
 held them on its heap.
 """
 
+import mmap
 import tempfile
 from typing import IO, Any
 
@@ -11,12 +12,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 ARRAY_BYTES = 96 << 20
+_CLEARED_BYTES = 1 << 20
 
 
 def allocate(length: int, dtype: DTypeLike) -> NDArray[Any]:
     """Zeros, which take no memory until they are written."""
-    if length * np.dtype(dtype).itemsize <= ARRAY_BYTES:
+    n_bytes = length * np.dtype(dtype).itemsize
+    if n_bytes <= min(_CLEARED_BYTES, ARRAY_BYTES):
         return np.zeros(length, dtype)
+    if n_bytes <= ARRAY_BYTES:  # NumPy would clear all of it, if it reuses memory
+        return np.frombuffer(mmap.mmap(-1, n_bytes, access=mmap.ACCESS_COPY), dtype)
     with tempfile.TemporaryFile() as file:
         return np.asarray(np.memmap(file, dtype, "w+", shape=int(length)))
 

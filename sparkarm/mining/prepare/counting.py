@@ -68,9 +68,13 @@ def count_items(
     """
     entry, nth = baskets.entry_columns, "(spark_partition_id() + 1)"
     is_small = f"{nth} <= {EARLY_PARTITIONS} AND {nth} * n_bytes <= {_EARLY_BYTES}"
-    early = [f"if({is_small}, {name}, NULL) AS {name}" for name in (*entry, "freq")]
-    early.append(f"if({is_small}, {cell}, NULL) AS cell")
-    blocks = baskets.frame.select(*FIGURES, "size(freq)", *early).collect()
+    early = [f"if(is_small, {name}, NULL) AS {name}" for name in (*entry, "freq")]
+    early.append(f"if(is_small, {cell}, NULL) AS cell")
+    blocks = (
+        baskets.frame.select("*", f"{is_small} AS is_small")
+        .select(*FIGURES, "size(freq)", *early)
+        .collect()
+    )
     n_baskets, n_rows, n_occurrences, n_pairs, n_subsets, fingerprint, n_counts = (
         sum(column.to_pylist()) for column in blocks.columns[: len(FIGURES) + 1]
     )

@@ -183,7 +183,9 @@ def _operands(values: tuple[Value, ...], is_strict: bool = True) -> list[pa.Arra
 
 def _divide(is_strict: bool, *values: Value) -> Value:
     if not any(is_decimal(value.type) for value in values):
-        values = tuple(implicit(value, DOUBLE) for value in values)
+        one, other = values = tuple(implicit(value, DOUBLE) for value in values)
+        if isinstance(other, pa.Scalar) and other.as_py():
+            return pc.divide(one, other)
     one, other = _operands(values, is_strict)
     return _of_decimals("/", one, other) if is_decimal(one.type) else pc.divide(one, other)
 
