@@ -3,8 +3,6 @@ PYTHON ?= $(shell python$$(cat .python-version) -c 'import sys; print(sys.execut
 OLDEST_PYTHON ?= python3.11
 VENV := $(CURDIR)/.venv
 DATA ?= data
-# On Spark Connect and the oldest versions. CASES= runs all.
-CASES ?= --last-case
 
 export PATH := $(VENV)/bin:$(PATH)
 export SPARKARM_DATA := $(DATA)
@@ -12,26 +10,46 @@ export SPARKARM_DATA := $(DATA)
 unexport SPARK_HOME
 JAVA = $$(test -d .venv/java && echo env -u JAVA_HOME)
 tests_of = $(wildcard tests/test_$(1).py tests/*/test_$(1).py)
+REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+	"Python 3.11 or later is needed. Name one: make $(MAKECMDGOALS) PYTHON=python3.15")'
+IN_THIS_PROCESS = --ignore $(call tests_of,cluster) --ignore $(call tests_of,processes)
 
-.PHONY: demo test test-classic test-connect test-cluster test-processes test-oldest lint setup lock keywords
+.PHONY: demo lint setup lock keywords test test-all test-local test-core test-spark test-connect test-oldest
+.PHONY: test-cluster test-processes test-kernels test-algorithms
 .PHONY: benchmark benchmark-kernel benchmark-balance benchmark-scale benchmark-reading
 .PHONY: benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-logs benchmark-uses
-.PHONY: benchmark-algorithms benchmark-interfaces test-algorithms
+.PHONY: benchmark-algorithms benchmark-interfaces benchmark-local benchmark-in-memory
 
-demo: setup
-	.venv/bin/python examples/make_sample.py out/sample.csv
-	$(JAVA) .venv/bin/sparkarm mine --config conf/demo.toml
+# In an environment of its own, which has neither Spark nor Java.
+demo: .venv/demo/installed
+	.venv/demo/bin/python examples/make_sample.py out/sample.csv
+	.venv/demo/bin/sparkarm mine --config conf/demo.toml
 
-test: test-classic test-connect test-cluster test-processes
+test:
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync test-local test-core
 
-test-classic: setup
-	$(JAVA) .venv/bin/pytest --ignore $(call tests_of,cluster) --ignore $(call tests_of,processes)
+# The longest first, so that two jobs end at about the same time.
+test-all: test-spark test-oldest test-connect test test-cluster test-processes test-kernels
+
+test-local: setup
+	.venv/bin/pytest -m "not spark" $(IN_THIS_PROCESS)
+
+test-core: setup
+	$(JAVA) .venv/bin/pytest -m "spark and core" $(IN_THIS_PROCESS)
+
+test-spark: setup
+	$(JAVA) .venv/bin/pytest -m "spark and not core" $(IN_THIS_PROCESS)
 
 test-cluster test-processes: test-%: setup
 	$(JAVA) .venv/bin/pytest $(call tests_of,$*)
 
 test-connect: setup
-	$(JAVA) .venv/bin/pytest --connect $(CASES)
+	$(JAVA) .venv/bin/pytest --connect
+
+# As they are shipped, without bounds checks, and then as plain Python.
+test-kernels: setup
+	NUMBA_BOUNDSCHECK=0 .venv/bin/pytest -m "not spark" tests/kernels $(call tests_of,properties)
+	NUMBA_DISABLE_JIT=1 .venv/bin/pytest -m "not spark and not compiled" tests/kernels
 
 test-algorithms: setup
 	for algorithm in eclat apriori; do $(JAVA) .venv/bin/pytest --algorithm $$algorithm \
@@ -40,9 +58,7 @@ test-algorithms: setup
 # As a prerequisite, the installation would let shorter jobs go first.
 test-oldest: setup
 	@$(MAKE) --no-print-directory .venv/oldest/installed
-	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest $(CASES) \
-		$(foreach slow,apriori cli cluster combinations docs kernels output prefixspan processes profile \
-		reference saved_again significance,--ignore $(call tests_of,$(slow)))
+	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest $(IN_THIS_PROCESS)
 
 lint: setup
 	.venv/bin/ruff check
@@ -52,9 +68,9 @@ lint: setup
 benchmark: setup
 	$(JAVA) .venv/bin/python -m benchmarks "$(DATA)" $(ARGS)
 
-benchmark-kernel benchmark-algorithms: benchmark-%: setup
+benchmark-kernel benchmark-algorithms benchmark-local benchmark-in-memory: benchmark-%: setup
 	.venv/bin/python -m pip install --quiet --constraint requirements-dev.txt --editable ".[peers]"
-	$(JAVA) .venv/bin/python -m benchmarks.$* "$(DATA)" $(ARGS)
+	$(JAVA) .venv/bin/python -m benchmarks.$(subst -,_,$*) "$(DATA)" $(ARGS)
 
 benchmark-balance benchmark-narrowing benchmark-shuffles benchmark-sequences benchmark-uses: \
 		benchmark-%: setup
@@ -67,11 +83,16 @@ setup: .venv/installed
 	@.venv/bin/python scripts/ensure_java.py
 
 .venv/installed: requirements-dev.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"Python 3.11 or later is needed. Name one: make $(MAKECMDGOALS) PYTHON=python3.14")'
+	@$(REQUIRE_PYTHON)
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --requirement requirements-dev.txt
 	.venv/bin/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/demo/installed: requirements-dev.txt pyproject.toml
+	@$(REQUIRE_PYTHON)
+	$(PYTHON) -m venv .venv/demo
+	.venv/demo/bin/python -m pip install --quiet --constraint requirements-dev.txt --editable .
 	touch $@
 
 .venv/oldest/installed: requirements-oldest.txt | .venv/installed

@@ -1,5 +1,6 @@
 """Time whole processes from a file to written rules, without Spark, and print Markdown tables."""
 
+import compileall
 import gzip
 import os
 import shutil
@@ -57,6 +58,7 @@ class Run(NamedTuple):
 def main() -> None:
     names = ["groceries", "retail", "10-million", "shuffled", "100-million", "first-run"]
     arguments = parser_for(__spec__.name, __doc__, names).parse_args()
+    compileall.compile_dir(Path(__file__).parents[1] / "sparkarm", quiet=1)  # as installing does
     runners = ["command", "library", *Job._field_defaults["peers"]]
     print_header("input", "rules", *runners, "peak memory of the command")
     with tempfile.TemporaryDirectory() as folder:

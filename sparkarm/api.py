@@ -94,7 +94,7 @@ def mine_sequences(sequences: Any, **options: Unpack[keywords.SequenceMining]) -
 
 @takes(ProfileOptions)
 def profile(baskets: Any, **options: Unpack[keywords.Profiling]) -> Profile:
-    """Describe what `mine` takes, and count its itemsets at falling supports, to help choose one."""
+    """Describe the baskets, and count their itemsets at falling supports, to help choose one."""
     checked = ProfileOptions.parse(options)
     frame = frame_of(baskets, "profile", column=checked.items_column)
     with explained(), unchanged(frame):

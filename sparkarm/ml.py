@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import AbstractContextManager
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from pyspark import keyword_only
 from pyspark.ml import Estimator, Model
@@ -82,12 +82,12 @@ class _FPGrowthParams(HasPredictionCol):
 class FPGrowthModel(Model, _FPGrowthParams, MLWritable, MLReadable["FPGrowthModel"]):
     """Frequent itemsets, and the rules that follow from them at the current `minConfidence`."""
 
-    def __init__(self, model: models.Model) -> None:
+    def __init__(self, model: models.Model[DataFrame]) -> None:
         super().__init__()
         self._model = model
 
     @property
-    def model(self) -> models.Model:
+    def model(self) -> models.Model[DataFrame]:
         """The model of sparkarm behind this one, for `recommend`, plots and all measures."""
         if self._model.options.min_confidence != self.getMinConfidence():
             self._model = self._model.with_rules(min_confidence=self.getMinConfidence())
@@ -107,9 +107,8 @@ class FPGrowthModel(Model, _FPGrowthParams, MLWritable, MLReadable["FPGrowthMode
         baskets = frame_of(dataset, "transform", allows_stream=True)
         with explained(), unchanged(baskets):
             recommender = self.model.recommender("confidence")
-            return for_user(
-                recommender.add_items(baskets, self.getItemsCol(), self.getPredictionCol())
-            )
+            predicted = recommender.add_items(baskets, self.getItemsCol(), self.getPredictionCol())
+            return cast(DataFrame, for_user(predicted))
 
     def write(self) -> MLWriter:
         return _ModelWriter(self)

@@ -28,10 +28,11 @@ def succeed(*command, folder, **variables):
     return process
 
 
-def python_without_sparkarm(folder):
+def python_without_sparkarm(folder, also_without=()):
     """A new environment `env` that borrows the dependencies. Returns its site-packages."""
     succeed(sys.executable, "-m", "venv", "--without-pip", "env", folder=folder)
     [site] = folder.glob("env/lib/*/site-packages")
-    # A folder that is named in a .pth file has its own .pth files left unread.
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if not any(name in entry.name for name in ("sparkarm", "__pycache__", *also_without)):
+            (site / entry.name).symlink_to(entry)
     return site

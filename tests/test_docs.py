@@ -42,10 +42,10 @@ LAYOUTS = re.findall(
 
 @pytest.mark.classic
 @pytest.mark.parametrize(("name", "content", "flags"), LAYOUTS, ids=[each[0] for each in LAYOUTS])
-def test_the_example_of_each_layout(spark, command, file, tmp_path, name, content, flags):
+def test_the_example_of_each_layout(command, file, tmp_path, name, content, flags):
     out = tmp_path / "out"
     command("mine", file(name, content), *shlex.split(flags), "--top", 0, "--output", out)
-    itemsets = dict(rows(spark.read.parquet(str(out / "itemsets")).select("items", "freq")))
+    itemsets = dict(rows(sparkarm.load(out).itemsets, "items", "freq"))
     if "attributes" in name:
         assert ("age=(-inf,30)", "plan=basic", "spend=(-inf,80)", "zip=10115") in itemsets
     else:
@@ -68,8 +68,8 @@ def test_the_examples_run_on_the_demo_sample(spark, tmp_path, monkeypatch, capsy
 
 
 @pytest.mark.classic
-def test_the_example_that_cuts_new_data_alike(spark):
-    ages = sparkarm.to_baskets(pd.DataFrame({"age": [20, 70]}), edges={"age": [40]})
+def test_the_example_that_cuts_new_data_alike(session):
+    ages = sparkarm.to_baskets(pd.DataFrame({"age": [20, 70]}), spark=session, edges={"age": [40]})
     names = {"model": sparkarm.mine(ages, min_count=1), "next_month": pd.DataFrame({"age": [39]})}
     [example] = blocks("layouts.md", "python")
     exec(example, {"sparkarm": sparkarm}, names)

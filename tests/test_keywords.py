@@ -22,6 +22,10 @@ def job(spark: SparkSession) -> None:
     sparkarm.mine(baskets, min_suport=0.1)
     model.recommend(baskets, k="three")
     model.save("out", top=3)
+    model.rules.orderBy("lift").show()
+    model.rules.orderBy("lift").show(lines=5)
+    sparkarm.profile([["tea"]], time_limt=1)
+    sparkarm.read_baskets("a.csv", baskett="a")
 """
 
 
@@ -46,5 +50,6 @@ def test_mypy_rejects_a_misspelt_option(file, monkeypatch):
     api = pytest.importorskip("mypy.api")
     monkeypatch.chdir(PROJECT)
     report, _, _ = api.run([str(file("job.py", PROGRAM))])
-    assert re.findall(r"job.py:(\d+): error", report) == ["9", "10", "11"], report
+    lines = set(map(int, re.findall(r"job.py:(\d+): error", report)))
+    assert lines == {9, 10, 11, 13, 14, 15}, report
     assert 'Unexpected keyword argument "min_suport"' in report

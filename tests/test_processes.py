@@ -1,8 +1,13 @@
 """The product as users start it: installed outside the checkout, and under spark-submit."""
 
 import json
+import random
+import re
 import shutil
+import signal
+import subprocess
 import sys
+import time
 
 import pytest
 
@@ -10,6 +15,23 @@ from tests.processes import PROJECT, python_without_sparkarm, run, succeed
 
 PIP = sys.executable, "-m", "pip"
 SALES = "tea,milk\ntea,milk\ntea\njam\n"
+WATCHED_RUN = """
+import sys
+from sparkarm.cli.app import app
+
+events, watched = [], ("subprocess.", "os.fork", "os.exec", "os.posix_spawn", "socket.__new__")
+sys.addaudithook(lambda event, _: event.startswith(watched) and events.append(event))
+app("mine sales.csv --basket=no --item=item --min-count=1 --output=out".split(), standalone_mode=False)
+print(events, sorted({"pandas", "plotly", "pyspark", "sqlglot"} & set(sys.modules)))
+"""
+TELLING_RUN = """
+import logging, signal
+from sparkarm.cli.process import main
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background has none
+logging.basicConfig(level=logging.INFO)
+main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +49,7 @@ def repository(tmp_path_factory):
 
 def install(package, folder):
     """Into a new environment. Returns the folder of the installed package."""
-    site = python_without_sparkarm(folder)
+    site = python_without_sparkarm(folder, also_without=("pyspark", "py4j"))
     succeed(*PIP, "--python", "env/bin/python", "install", "--no-deps", package, folder=folder)
     return site / "sparkarm"
 
@@ -40,22 +62,6 @@ def wheel(repository, tmp_path_factory):
     return install(*folder.glob("*.whl"), folder)
 
 
-# One process for all but the first, since each would spend most of its time on starting Spark.
-OTHER_COMMANDS = """
-from pyspark.sql import SparkSession
-from sparkarm.cli.app import app
-
-spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", False).getOrCreate()
-for command in (
-    "profile sales.csv --max-length=1",
-    "sequences sales.csv --min-count=2 --output=paths",
-    "recommend out sales.csv --output=best.csv",
-    "report out",
-):
-    assert not app(command.split(), standalone_mode=False), command
-"""
-
-
 def test_a_wheel_and_a_git_url_install_the_same_files(repository, wheel, tmp_path):
     def files_in(package):
         found = (path for path in package.rglob("*.*") if "__pycache__" not in path.parts)
@@ -66,20 +72,55 @@ def test_a_wheel_and_a_git_url_install_the_same_files(repository, wheel, tmp_pat
     assert "sequences" in succeed("env/bin/sparkarm", "--help", folder=tmp_path).stdout
 
 
-def test_the_installed_package_runs_every_command_and_mines_quietly(wheel):
+def test_every_command_runs_without_spark_or_java(wheel):
     folder = wheel.parents[4]
     (folder / "sales.csv").write_text(SALES)
-    command = "env/bin/sparkarm", "mine", "sales.csv", "--min-count=2", "--output=out"
-    assert succeed(*command, "--num-groups=1", folder=folder).stderr == ""
-    assert list(wheel.glob("kernels/*/__pycache__/*.nbi"))  # the workers ran this copy
 
-    python = folder / "env/bin/python"
-    done = succeed(python, "-c", OTHER_COMMANDS, folder=folder, PYSPARK_PYTHON=python)
-    assert "Commonest items" in done.stdout
+    def sparkarm(command, runner=succeed):
+        return runner("env/bin/sparkarm", *command.split(), folder=folder, PATH="")
+
+    first = sparkarm("mine sales.csv --min-count=2 --output=out")
+    assert first.stderr == "sparkarm compiles its kernels. It does so only once.\n"
+    assert list(wheel.glob("kernels/*/__pycache__/*.nbi"))  # this copy ran
+    assert sparkarm("mine sales.csv --min-count=2 --output=out --overwrite").stderr == ""
+    assert "Commonest items" in sparkarm("profile sales.csv --max-length=1").stdout
+    sparkarm("sequences sales.csv --min-count=2 --output=paths")
+    sparkarm("recommend out sales.csv --output=best.csv")
+    sparkarm("report out")
     assert json.loads((folder / "out/manifest.json").read_text())["n_rules"] == 2
     assert json.loads((folder / "paths/manifest.json").read_text())["n_patterns"] == 3
     assert "milk" in (folder / "best.csv").read_text()
     assert "“milk”".encode("unicode_escape") in (folder / "report.html").read_bytes()
+
+    for needs_spark in ("sales.csv --engine=spark", "s3a://shop/sales.csv", "sales --format=table"):
+        refused = sparkarm(f"mine {needs_spark} --min-count=2", run)
+        assert refused.returncode == 1
+        assert "sparkarm[spark]" in refused.stderr
+
+
+def test_a_local_run_starts_no_process_opens_no_socket_and_loads_no_pandas(tmp_path, file):
+    file("sales.csv", "no,item\n1,tea\n1,milk\n2,tea\n")
+    done = succeed(sys.executable, "-c", WATCHED_RUN, folder=tmp_path)
+    assert done.stdout.endswith("[] []\n")
+
+
+def test_ctrl_c_ends_a_local_run_and_leaves_no_output(tmp_path, file):
+    dice = random.Random(0)
+    lines = (" ".join(map(str, dice.sample(range(90), 45))) for _ in range(3000))
+    file("dense.dat", "\n".join(lines))
+    command = ["mine", "dense.dat", "--min-count=2", f"--max-results={10**14}", "--output=out"]
+    with subprocess.Popen(
+        [sys.executable, "-c", TELLING_RUN, *command],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        assert any("Growing" in line for line in process.stderr)
+        time.sleep(1)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130  # the search would take years
+        assert "Traceback" not in process.stderr.read()
+    assert not (tmp_path / "out").exists()
 
 
 def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):
@@ -100,7 +141,7 @@ def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):
     submit += [part for pair in submitted.items() for part in ("--conf", "=".join(pair))]
     submit += [PROJECT / "jobs/mine_rules.py", "--config", "job.toml"]
 
-    assert "{milk}" in succeed(*submit, folder=tmp_path).stdout
+    assert re.search(r"(?s)Engine +spark.*{milk}", succeed(*submit, folder=tmp_path).stdout)
     [log] = (tmp_path / "events").glob("local-*")
     events = map(json.loads, log.read_text().splitlines())
     used = next(event["Spark Properties"] for event in events if "Spark Properties" in event)
@@ -113,7 +154,7 @@ def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):
 
 
 def test_a_missing_java_is_one_message(tmp_path):
-    command = sys.executable, "-m", "sparkarm", "mine", "a.csv", "--min-count=1"
+    command = sys.executable, "-m", "sparkarm", "mine", "a.csv", "--min-count=1", "--engine=spark"
     process = run(*command, folder=tmp_path, JAVA_HOME=str(tmp_path))
     assert process.returncode == 1
     [message] = process.stderr.splitlines()

@@ -1,7 +1,10 @@
 """The command as a process of its own, which spends most of a small job on starting and ending."""
 
 import gc
+import os
 import sys
+
+_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -14,5 +17,10 @@ def main() -> None:
     app.registered_commands = wanted or app.registered_commands
     try:
         app(prog_name="sparkarm")
+    except SystemExit as end:
+        if end.code == _INTERRUPTED:  # a thread may still be in a kernel, or compile one
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+        raise
     finally:
         gc.freeze()  # or Python would look through them all once more

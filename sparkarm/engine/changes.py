@@ -26,6 +26,14 @@ def changed_file(stamps: Stamps) -> str | None:
     return next((file for file, stamp in stamps.items() if now.get(file) != stamp), None)
 
 
+def refuse_change(file: str | None) -> None:
+    if file:
+        raise InputError(
+            f"{file} has changed since it was opened. Read it again, or read a copy of a "
+            "file that is still being written."
+        )
+
+
 @contextmanager
 def unchanged(*frames: Frame | None) -> Iterator[None]:
     """The block reads these frames, and must get the files that they were made from."""
@@ -33,11 +41,7 @@ def unchanged(*frames: Frame | None) -> Iterator[None]:
 
     def check() -> None:
         for watch in watches:
-            if file := watch():
-                raise InputError(
-                    f"{file} has changed since it was opened. Read it again, or read a copy of a "
-                    "file that is still being written."
-                )
+            refuse_change(watch())
 
     check()  # or a cache of the caller's would be filled from the wrong file, and then pass
     try:

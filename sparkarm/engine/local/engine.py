@@ -20,6 +20,7 @@ from sparkarm.engine.types import Schema
 from sparkarm.errors import OutputError
 
 _BATCH_BYTES = 8 << 20
+_KEPT_RESULT_BYTES = 64 << 20
 
 
 class LocalEngine(Engine):
@@ -95,4 +96,9 @@ class LocalEngine(Engine):
         return file.read_bytes() if file.exists() else None
 
     def read_result(self, path: str, table: str, is_table: bool) -> Frame:
-        return LocalSource(self, f"{path}/{table}", "parquet", path).rows()
+        """Unless it is large, it is kept, so that a model outlives the next run on its folder."""
+        source = LocalSource(self, f"{path}/{table}", "parquet", path)
+        rows = source.rows()
+        if source.n_bytes <= _KEPT_RESULT_BYTES:
+            rows.cache()
+        return rows

@@ -41,11 +41,11 @@ class LocalFrame(Frame):
         parents: Sequence["LocalFrame"] = (),
         notes: Mapping[int, Mapping[str, Any]] = {},
         reads: Inputs | None = None,
-        stamps: Stamps = {},
+        stamps: Stamps | None = None,
     ) -> None:
         """`empty` has the names and types. `reads` and `stamps` are those of a scan."""
         self.engine, self._empty, self._plan = engine, empty, plan
-        self._parents, self._notes, self._stamps = parents, notes, stamps
+        self._parents, self._notes, self._stamps = parents, notes, stamps or {}
         self._inputs = Inputs.joined([*filter(None, [reads]), *(p.inputs() for p in parents)])
         self._is_to_be_cached = False
         self._cached: list[list[Kept]] | None = None
@@ -71,7 +71,8 @@ class LocalFrame(Frame):
     def native(self) -> Any:
         assert self.engine.container
         notes = {column.name: column.notes for column in self.schema if column.notes}
-        return self.engine.container.wrap(self.collect(), Provenance.of(notes, self._inputs))
+        inputs = self._inputs if notes else Inputs.joined([])  # only baskets go on to a model
+        return self.engine.container.wrap(self.collect(), Provenance.of(notes, inputs))
 
     @cached_property
     def schema(self) -> list[Column]:
@@ -138,7 +139,8 @@ class LocalFrame(Frame):
         def buckets_of(batch: pa.RecordBatch) -> np.ndarray:
             if not key:
                 return np.zeros(len(batch), np.int32)
-            return spark_hash([column_of(node, Rows.of(batch)) for node in key]) & N_BUCKETS - 1
+            hashes = spark_hash([column_of(node, Rows.of(batch)) for node in key])
+            return hashes & np.int32(N_BUCKETS - 1)
 
         def plan(_: Collection[int]) -> list[Partition]:
             shuffle = self._shuffled(buckets_of, N_BUCKETS if key else 1)

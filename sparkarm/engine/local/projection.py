@@ -39,13 +39,13 @@ class Projection:
                 self.outputs += [Output(name, node, at) for at, name in enumerate(self._names)]
             elif node.name == ":column":
                 at = position_of(node.value, self._names)
-                self.outputs.append(Output(*aliases or [node.value], node, at))
+                self.outputs.append(Output((aliases or [node.value])[0], node, at))
             elif node.name in GENERATORS:
                 self._generator = node
                 names = aliases or list(_generated(node, Rows.of(empty))[1])
                 self.outputs += [Output(name, column(f"@{at}")) for at, name in enumerate(names)]
             else:
-                self.outputs.append(Output(*aliases or [text], replaced(node, self._as_column)))
+                self.outputs.append(Output((aliases or [text])[0], replaced(node, self._as_column)))
 
     def _as_column(self, node: Node) -> Node | None:
         if node.name != ":over":

@@ -1,17 +1,17 @@
 """The files behind a name, as they were when they were found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
 
-from sparkarm.engine.changes import stamps_of
+from sparkarm.engine.changes import changed_file, refuse_change, stamps_of
 from sparkarm.engine.formats import format_of, has_subfolders, is_table_name, no_file_at
 from sparkarm.engine.interface import Batches, Engine, Frame, Source, TextFiles
 from sparkarm.engine.local.columnar import ColumnarFiles
-from sparkarm.engine.local.frame import LocalFrame, Plan, empty_batch
+from sparkarm.engine.local.frame import LocalFrame, Partition, Plan, empty_batch
 from sparkarm.engine.local.listing import Listing
 from sparkarm.engine.local.storage import USE_SPARK, path_of
 from sparkarm.engine.local.text import LocalText
@@ -50,6 +50,10 @@ class LocalSource(Source):
     def qualified(self) -> str:
         return f"file:{self._place.as_posix()}"
 
+    @property
+    def n_bytes(self) -> int:
+        return sum(size for size, *_ in self._stamps.values())
+
     def text(self, encoding: str) -> TextFiles:
         sizes = {Path(file): size for file, (size, *_) in self._stamps.items()}
         return LocalText(self._scan, sizes, encoding, self._partition_columns)
@@ -72,8 +76,12 @@ class LocalSource(Source):
         return self._frame(schema, lambda _: [*partitions])
 
     def _frame(self, schema: pa.Schema, plan: Plan) -> Frame:
+        def checked(wanted: Collection[int]) -> list[Partition]:
+            refuse_change(changed_file(self._stamps))
+            return plan(wanted)
+
         empty = empty_batch(schema)
-        return LocalFrame(self.engine, empty, plan, reads=self._inputs, stamps=self._stamps)
+        return LocalFrame(self.engine, empty, checked, reads=self._inputs, stamps=self._stamps)
 
 
 def may_be_a_table(name: str) -> bool:

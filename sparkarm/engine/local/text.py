@@ -35,7 +35,7 @@ class _Part(NamedTuple):
     start: int
     end: float
 
-    def blocks(self, splits_at_return: bool, size: int = _BLOCK_BYTES) -> Iterator[bytes]:
+    def blocks(self, splits_at_return: bool, size: int) -> Iterator[bytes]:
         """Whole lines, with their ends."""
         try:
             with self._opened() as stream:
@@ -122,7 +122,7 @@ class LocalText(TextFiles):
         return self._scan(schema, [partial(batches, run) for run in runs])
 
     def _runs_of_lines(self, part: _Part) -> Iterator[pa.Array]:
-        for block in part.blocks(self._splits_at_return):
+        for block in part.blocks(self._splits_at_return, _BLOCK_BYTES):
             offsets = np.array([0, len(block) - block.endswith(b"\n")], np.int32)
             yield pa.Array.from_buffers(
                 pa.binary(), 1, [None, *map(pa.py_buffer, (offsets, block))]
@@ -149,7 +149,7 @@ def _next_line(stream: BinaryIO, position: float) -> float:
 
 
 def _ends_a_line_in_quotes(part: _Part) -> bool:
-    for block in part.blocks(splits_at_return=True):
+    for block in part.blocks(splits_at_return=True, size=_BLOCK_BYTES):
         if b'"' in block:
             data = np.frombuffer(block, np.uint8)
             quotes = np.flatnonzero(data == ord('"'))

@@ -6,10 +6,9 @@ From Agrawal and Shafer, "Parallel Mining of Association Rules".
 import logging
 import math
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from sparkarm.engine import tasks
 from sparkarm.engine.interface import Batches, Engine
@@ -32,7 +31,6 @@ from sparkarm.options import MiningOptions
 
 logger = logging.getLogger(__name__)
 
-ITEMS_ON_DRIVER = 2_000_000  # the driver counts so few faster than a job would start
 _PAIRS_IN_A_BASKET = 200  # up to this many, an average bucket is not frequent
 _BUCKETS_WITHOUT_SUPPORT = 1 << 21
 _MOST_BUCKETS = 1 << 23
@@ -49,14 +47,12 @@ def plan_passes(engine: Engine, options: MiningOptions) -> Passes | None:
     return Passes(1 << math.ceil(math.log2(wanted)), n_tasks)
 
 
-def grow_by_level(
-    item_counts: ItemCounts, constraints: Constraints, num_groups: int | None
-) -> Iterator[Families]:
+def grow_by_level(item_counts: ItemCounts, constraints: Constraints) -> Iterator[Families]:
     """The families, on the driver. Each level takes one pass over the packed baskets."""
     vocabulary, segments = constraints.vocabulary, constraints.vocabulary.segments
     if not len(vocabulary):
         return
-    totals = _Totals(item_counts, vocabulary, num_groups)
+    totals = _Totals(item_counts, vocabulary)
     hashes, least = hashes_of(vocabulary.items_by_rank), int(constraints.limits.floors.min())
     search = Apriori(
         Ragged.of_pairs(vocabulary.segment_of_rank, np.arange(len(vocabulary)), segments.number),
@@ -76,33 +72,24 @@ def grow_by_level(
 class _Totals:
     """Counts in all baskets."""
 
-    def __init__(
-        self, item_counts: ItemCounts, vocabulary: Vocabulary, num_groups: int | None
-    ) -> None:
-        self._item_counts, self._vocabulary, stats = item_counts, vocabulary, item_counts.stats
+    def __init__(self, item_counts: ItemCounts, vocabulary: Vocabulary) -> None:
+        self._item_counts, self._vocabulary = item_counts, vocabulary
         assert item_counts.baskets.passes
         self._n_buckets, self._n_tasks = item_counts.baskets.passes
-        is_small = stats.n_rows + stats.n_occurrences <= ITEMS_ON_DRIVER
-        self._is_on_driver = is_small and item_counts.counts is not None and not num_groups
 
     def buckets(self) -> Longs:
         baskets, stats = self._item_counts.baskets, self._item_counts.stats
-        if self._item_counts.cells is not None:
-            return total_of(deserialized(self._item_counts.cells), self._n_buckets, stats)
+        if self._item_counts.buckets is not None:
+            return total_of(deserialized(self._item_counts.buckets), self._n_buckets, stats)
         cells = baskets.frame.select("buckets")
         return add_up(cells, tasks.blocks_in, self._n_buckets, self._n_tasks, stats)
 
     def count(self, tree: CandidateTree) -> Longs:
         logger.info("Counting %s candidates of %s items", f"{tree.n_candidates:,}", tree.length)
         count = partial(_count_in_blocks, self._vocabulary, SerializedBlocks(serialized(tree)))
-        baskets, stats = self._item_counts.baskets, self._item_counts.stats
-        if self._is_on_driver:
-            return total_of(count(iter(self._blocks)), tree.n_candidates, stats)
+        baskets = self._item_counts.in_process or self._item_counts.baskets
+        stats = self._item_counts.stats
         return add_up(baskets.blocks, count, tree.n_candidates, self._n_tasks, stats)
-
-    @cached_property
-    def _blocks(self) -> list[pa.RecordBatch]:
-        return list(self._item_counts.baskets.blocks.collect().to_batches())
 
 
 def _count_in_blocks(

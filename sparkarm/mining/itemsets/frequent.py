@@ -77,7 +77,9 @@ def mine_itemsets(baskets: Frame, options: MiningOptions, facts: ItemFacts) -> F
         caches.add(packed.frame)
         logger.info("Reading baskets and counting items")
         item_counts = count_items(
-            packed.pooled() if options.simpson else packed, options.min_baskets
+            packed.pooled() if options.simpson else packed,
+            options.min_baskets,
+            fetches_small=options.algorithm == "apriori" and not options.num_groups,
         )
         levels = (
             frequent_items(item_counts, threshold) for threshold in falling_thresholds(options)
@@ -107,9 +109,7 @@ def grow_itemsets(
     """Itemsets that are not kept can be counted, but not listed."""
     cap = itemset_cap(options)
     if options.algorithm == "apriori":
-        blocks = map(
-            constraints.needed, grow_by_level(item_counts, constraints, options.num_groups)
-        )
+        blocks = map(constraints.needed, grow_by_level(item_counts, constraints))
         engine = item_counts.baskets.frame.engine
         found = cap_on_driver(engine, ItemsetReport(constraints), blocks, cap)
     else:

@@ -71,7 +71,7 @@ def _kth_counts(item_counts: ItemCounts, constraints: Constraints, options: Mini
         return counts
     k = min(options.top_k or 1, options.max_results + 1, MAX_ITEMSETS + 1)
     if options.algorithm == "apriori":
-        blocks = grow_by_level(item_counts, constraints, options.num_groups)
+        blocks = grow_by_level(item_counts, constraints)
         return _highest(_tally(blocks, constraints, k), k, len(counts))[1]
     shards, growth = plan_growth(item_counts.baskets, constraints, options)
     at_least = "sum(double(n)) OVER (PARTITION BY segment ORDER BY freq DESC) AS n"

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkarm.engine.interface import Frame
+from sparkarm.engine.local.engine import LocalEngine
 from sparkarm.engine.types import Schema, Type
 from sparkarm.errors import InputError, TooFewBasketsError, TooManyResultsError
 from sparkarm.kernels.core.ragged import Longs
@@ -23,6 +24,7 @@ MAX_FREQUENT_ITEMS = 5_000_000
 # an n-th of the bytes, so the driver gets at most 81 MB.
 EARLY_PARTITIONS = 16
 _EARLY_BYTES = 24 << 20
+_IN_PROCESS_ITEMS = 2_000_000  # so few are mined faster than a few Spark jobs would start
 _COUNTS_PER_TASK = 250_000
 
 
@@ -45,7 +47,8 @@ class ItemCounts(NamedTuple):
     baskets: PackedBaskets
     stats: InputStats
     counts: pa.Table | None  # all entries and their `freq`, if few enough to be collected at once
-    cells: pa.ChunkedArray | None = None  # the `cell` of each block, if `counts` is there
+    buckets: pa.ChunkedArray | None = None  # those of each block, if `counts` is there
+    in_process: PackedBaskets | None = None  # a copy, on which no step has to wait for a Spark job
 
 
 def least_count(min_support: float, n_baskets: int) -> int:
@@ -60,16 +63,18 @@ def least_count(min_support: float, n_baskets: int) -> int:
 
 
 def count_items(
-    baskets: PackedBaskets, min_baskets: int | None = None, cell: str = "buckets"
+    baskets: PackedBaskets, min_baskets: int | None = None, fetches_small: bool = False
 ) -> ItemCounts:
     """Collects a few figures of each block, and a bounded number of counts, which saves a job.
 
-    `cell` is SQL for one more small thing of each block, which is collected with the counts.
+    With `fetches_small`, the blocks of a small input come along.
     """
     entry, nth = baskets.entry_columns, "(spark_partition_id() + 1)"
     is_small = f"{nth} <= {EARLY_PARTITIONS} AND {nth} * n_bytes <= {_EARLY_BYTES}"
-    early = [f"if(is_small, {name}, NULL) AS {name}" for name in (*entry, "freq")]
-    early.append(f"if(is_small, {cell}, NULL) AS cell")
+    early = [f"if(is_small, {name}, NULL) AS {name}" for name in (*entry, "freq", "buckets")]
+    most_bytes = 2 * _IN_PROCESS_ITEMS if fetches_small and baskets.is_on_spark else 0
+    is_fetched = f"is_small AND n_block_bytes <= {most_bytes}"
+    early.append(f"if({is_fetched}, block, NULL) AS block")
     blocks = (
         baskets.frame.select("*", f"{is_small} AS is_small")
         .select(*FIGURES, "size(freq)", *early)
@@ -85,7 +90,10 @@ def count_items(
     if blocks["freq"].null_count:
         return ItemCounts(baskets, stats, None)
     counts = pa.table({name: pc.list_flatten(blocks[name]) for name in (*entry, "freq")})
-    return ItemCounts(baskets, stats, summed(counts, "freq"), blocks["cell"])
+    copy = None
+    if not blocks["block"].null_count and n_rows + n_occurrences <= _IN_PROCESS_ITEMS:
+        copy = baskets._replace(frame=LocalEngine().frame(blocks.select(["block"])))
+    return ItemCounts(baskets, stats, summed(counts, "freq"), blocks["buckets"], copy)
 
 
 def _require_baskets(n_baskets: int, min_baskets: int | None, row: str) -> None:

@@ -25,7 +25,10 @@ def number_rows(table: pa.Table) -> Ints:
 
 
 def summed(table: pa.Table, name: str) -> pa.Table:
-    """The distinct rows of the other columns, with the sums of one. Arrow's grouping is slow to load."""
+    """The distinct rows of the other columns, with the sums of one.
+
+    Arrow's own grouping takes longer to load than this takes on the counts of a small file.
+    """
     keys = table.drop_columns([name])
     numbers = number_rows(keys)
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))

@@ -17,7 +17,6 @@ from sparkarm.kernels.core.ragged import Ragged
 from sparkarm.kernels.sequences.prefixspan import Patterns
 from sparkarm.kernels.sequences.steps import Steps, without_last_steps
 from sparkarm.measures import measure_columns, support_sql
-from sparkarm.mining.itemsets.capped_results import grow_capped
 from sparkarm.mining.prepare.counting import Threshold, count_items, frequent_items
 from sparkarm.mining.prepare.labels import ItemFacts, with_labels
 from sparkarm.mining.prepare.variants import find_case_variants
@@ -26,11 +25,8 @@ from sparkarm.mining.rules.rule_rows import COUNTS, SIDES, with_min_lift
 from sparkarm.mining.sequences.packing import pack_sequences
 from sparkarm.mining.sequences.search import (
     MAX_PATTERN_LENGTH,
-    SMALL_BLOCKS_SQL,
     PatternReport,
-    grow_on_driver,
-    plan_search,
-    shard_sequences,
+    search_patterns,
 )
 from sparkarm.options import RuleThresholds, SequenceOptions
 
@@ -66,7 +62,7 @@ class Spelling:
 class FrequentPatterns:
     spelling: Spelling
     engine: Engine
-    grown: Frame | list[Patterns]  # cached, or small
+    grown: Frame  # cached, and if it is small perhaps in this process
     reports: list[PatternReport]
     case_variants: list[list[str]]
 
@@ -95,13 +91,14 @@ class FrequentPatterns:
         return with_min_lift(rules, options.min_lift)
 
     def release(self) -> None:
-        if not isinstance(self.grown, list):
+        if self.grown.engine is self.engine:
             self.grown.release()
 
     def _listed(self, as_rows: Lister, schema: Schema) -> Frame:
-        if isinstance(self.grown, list):
-            return self.engine.small_frame(list(map(as_rows, self.grown)), schema)
-        return self.grown.select("block").run(_list, schema, as_rows)
+        rows = self.grown.select("block").run(_list, schema, as_rows)
+        if rows.engine is self.engine:
+            return rows
+        return self.engine.small_frame(rows.collect().to_batches(), schema)
 
 
 def mine_patterns(
@@ -111,19 +108,13 @@ def mine_patterns(
     with Caches() as caches:
         caches.add(packed.frame)
         logger.info("Reading sequences and counting items")
-        item_counts = count_items(packed, options.min_baskets, SMALL_BLOCKS_SQL)
+        item_counts = count_items(packed, options.min_baskets, fetches_small=not options.num_groups)
         vocabulary = with_labels(frequent_items(item_counts, Threshold.of(options)), facts)
         vocabulary = vocabulary.reranked(np.argsort(vocabulary.code_of_rank))
         variants = find_case_variants(item_counts) if facts.keep_case else []
 
         logger.info("Growing the patterns of %s frequent items", f"{len(vocabulary):,}")
-        grown: Frame | list[Patterns]
-        if on_driver := grow_on_driver(item_counts, vocabulary, options):
-            grown, reports = on_driver[0], [on_driver[1]]
-        else:
-            search = plan_search(vocabulary, options, engine.n_cores)
-            shards = shard_sequences(packed, search)
-            grown, reports, _ = grow_capped(shards, search, options.max_results, caches)
+        grown, reports, _ = search_patterns(item_counts, vocabulary, options, caches)
     spelling = Spelling(vocabulary, column.type.has_steps)
     patterns = FrequentPatterns(spelling, engine, grown, reports, variants)
     if refusal := _refusal(patterns, options.max_results):

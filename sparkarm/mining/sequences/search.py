@@ -1,15 +1,14 @@
 """PrefixSpan in parallel: each group has the patterns that begin with its items."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from sparkarm.engine import tasks
+from sparkarm.engine.caches import Caches
 from sparkarm.engine.interface import Batches, Frame
 from sparkarm.engine.serialize import deserialized
 from sparkarm.kernels.core.ragged import Ints
@@ -24,6 +23,7 @@ from sparkarm.kernels.sequences.prefixspan import (
 )
 from sparkarm.kernels.sequences.steps import from_first, has_joins, recoded
 from sparkarm.kernels.transactions.shards import Shard
+from sparkarm.mining.itemsets.capped_results import CappedResults, grow_capped
 from sparkarm.mining.itemsets.groups import are_cheap_to_copy, plan_pattern_groups
 from sparkarm.mining.itemsets.sharding import Ranking, send_cuts, send_whole
 from sparkarm.mining.prepare.counting import ItemCounts
@@ -32,10 +32,8 @@ from sparkarm.mining.prepare.vocabulary import Vocabulary
 from sparkarm.options import SequenceOptions
 
 MAX_PATTERN_LENGTH = 1000
-SMALL_BLOCKS_SQL = f"if(n_block_bytes <= {1 << 20}, block, NULL)"
-
-_TOKENS_ON_DRIVER = 300_000
-_RESULT_BYTES_ON_DRIVER = 1 << 20
+_IN_PROCESS_PATTERNS = 100_000
+_IN_PROCESS_TOKENS = 2_000_000
 
 
 @dataclass
@@ -69,15 +67,11 @@ class PatternSearch(NamedTuple):
     max_results: int
 
     def grow(self, batches: Batches) -> Iterator[tuple[PatternReport, Iterator[Patterns]]]:
-        return starmap(self.grow_group, tasks.received(batches))
-
-    def grow_group(
-        self, group: int, cells: Iterable[pa.Scalar]
-    ) -> tuple[PatternReport, Iterator[Patterns]]:
-        shard = self.ranking.join(deserialized(cells), merges=False)
-        report = PatternReport(group, self.limits.max_gap == ANY_GAP)
-        share = PatternShare(self.owner, group, self.n_groups)
-        return report, self._while_in_bounds(grow_patterns(shard, share, self.limits), report)
+        for group, cells in tasks.received(batches):
+            shard = self.ranking.join(deserialized(cells), merges=False)
+            report = PatternReport(group, self.limits.max_gap == ANY_GAP)
+            share = PatternShare(self.owner, group, self.n_groups)
+            yield report, self._while_in_bounds(grow_patterns(shard, share, self.limits), report)
 
     def cut(self, sequences: Shard) -> Iterator[Shard]:
         for group in range(self.n_groups):
@@ -90,6 +84,23 @@ class PatternSearch(NamedTuple):
             yield patterns
             if report.longest > MAX_PATTERN_LENGTH or report.n_implied > self.max_results:
                 return
+
+
+def search_patterns(
+    item_counts: ItemCounts, vocabulary: Vocabulary, options: SequenceOptions, caches: Caches
+) -> CappedResults[PatternReport]:
+    """Small input is mined in this process, unless its patterns turn out to be many."""
+
+    def grown(sequences: PackedBaskets, cap: int) -> CappedResults[PatternReport]:
+        search = plan_search(vocabulary, options, sequences.frame.engine.n_cores)
+        return grow_capped(shard_sequences(sequences, search), search, cap, caches)
+
+    if item_counts.in_process:
+        found = grown(item_counts.in_process, min(options.max_results, _IN_PROCESS_PATTERNS))
+        n_tokens = sum(report.n_results * report.longest for report in found.reports)
+        if found.is_within_cap and n_tokens <= _IN_PROCESS_TOKENS:
+            return found
+    return grown(item_counts.baskets, options.max_results)
 
 
 def plan_search(vocabulary: Vocabulary, options: SequenceOptions, cores: int) -> PatternSearch:
@@ -111,20 +122,3 @@ def shard_sequences(sequences: PackedBaskets, search: PatternSearch) -> Frame:
     if are_cheap_to_copy(search.ranking.stats, search.n_groups):
         return send_whole(sequences, search.ranking, search.n_groups)
     return send_cuts(sequences, search.ranking, search.n_groups, search.cut)
-
-
-def grow_on_driver(
-    item_counts: ItemCounts, vocabulary: Vocabulary, options: SequenceOptions
-) -> tuple[list[Patterns], PatternReport] | None:
-    """All patterns, if they and the input are so small that a Spark job would take longer."""
-    is_small = item_counts.stats.n_occurrences <= _TOKENS_ON_DRIVER and not options.num_groups
-    if not is_small or item_counts.cells is None or item_counts.cells.null_count:
-        return None
-    report, blocks = plan_search(vocabulary, options, cores=1).grow_group(0, item_counts.cells)
-    found: list[Patterns] = []
-    for patterns in blocks:
-        if found or patterns.n_bytes > _RESULT_BYTES_ON_DRIVER:
-            return None
-        found.append(patterns)
-        report.add(patterns)
-    return found, report

@@ -38,11 +38,12 @@ _AN_INSTANT = re.compile(
 )
 _CASTABLE = f"{dates.PLAIN_ISO}|{dates.ZONED_ISO}"
 _A_WINDOW = "a window function, which looks at other rows"
-# How Spark refuses, in a condition, what is not a value of one row.
+_AN_AGGREGATE = "an aggregate, which makes one value of many rows"
+# How an engine refuses, in a condition, what is not a value of one row.
 _OF_SEVERAL_ROWS = {
     r"\[UNSUPPORTED_GENERATOR|is a generator": "a generator, which makes several rows of one",
     "(?i)window function|WINDOW_": _A_WINDOW,
-    r"\[INVALID_WHERE_CONDITION|AGGREGATE_FUNC|is an aggregate": "an aggregate, which makes one value of many rows",
+    r"\[INVALID_WHERE_CONDITION|AGGREGATE_FUNC|is an aggregate": _AN_AGGREGATE,
 }
 
 
