@@ -29,7 +29,7 @@ test:
 	@$(MAKE) --no-print-directory --jobs=2 --output-sync test-local test-core
 
 # The longest first, so that two jobs end at about the same time.
-test-all: test-spark test-oldest test-connect test test-cluster test-processes test-kernels
+test-all: test-spark test-oldest test-connect test-local test-core test-cluster test-processes test-kernels
 
 test-local: setup
 	.venv/bin/pytest -m "not spark" $(IN_THIS_PROCESS)

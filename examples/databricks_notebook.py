@@ -2,13 +2,11 @@
 # MAGIC %md
 # MAGIC # From a table of sales to recommendations
 # MAGIC
-# MAGIC Put the wheel of sparkarm into a volume, and name it below. `--no-deps` keeps pip from
-# MAGIC installing PySpark over the platform's own.
+# MAGIC Put the wheel of sparkarm into a volume, and name it below.
 
 # COMMAND ----------
 
-# MAGIC %pip install --no-deps /Volumes/main/default/libraries/sparkarm-0.1.0-py3-none-any.whl
-# MAGIC %pip install clevercsv fastexcel "numba<0.69" plotly "sqlglot>=30,<31"
+# MAGIC %pip install /Volumes/main/default/libraries/sparkarm-0.1.0-py3-none-any.whl
 
 # COMMAND ----------
 

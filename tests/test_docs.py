@@ -30,7 +30,7 @@ from tests.results import rows, words
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 ON_THE_SAMPLE = [
-    *("../README", "using", "plots", "mllib", "mining", "thresholds", "algorithms"),
+    *("../README", "engines", "using", "plots", "mllib", "mining", "thresholds", "algorithms"),
     *("narrowing", "measures", "segments"),
 ]
 STORES = "north", "south"

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from sparkarm.cli.progress import showing_stages
@@ -19,8 +20,8 @@ from sparkarm.options.addresses import without_password
 
 logger = logging.getLogger(__name__)
 
-# With one of these, a path without a scheme may be one of another file system.
-_SPARK_ELSEWHERE = {"SPARK_REMOTE", "HADOOP_CONF_DIR", "YARN_CONF_DIR"}
+# With one of these, a name that no file has here may be known to Spark.
+_SPARK_ELSEWHERE = {"SPARK_REMOTE", "HADOOP_CONF_DIR", "SPARK_CONF_DIR", "YARN_CONF_DIR"}
 
 
 @contextmanager
@@ -63,8 +64,9 @@ def _needs_spark(
     if wanted.output_format == "table" or (read and read.format in ("table", "delta")):
         return "A table"
     lookups = [given.get(name) for name in ("taxonomy", "edges_from")]
-    if "." in (labels := str(given.get("labels", ""))):  # or else it is mostly a column
-        lookups.append(labels)
+    is_elsewhere = not _SPARK_ELSEWHERE.isdisjoint(os.environ)
+    if "." in str(given.get("labels")) or is_elsewhere or Path("metastore_db").is_dir():
+        lookups.append(given.get("labels"))  # without a catalog, a plain name is a column's
     places = [*inputs, *(place for place in lookups if isinstance(place, str))]
     if remote := [place for place in (*places, wanted.output or "") if is_remote(place)]:
         return without_password(remote[0])
@@ -72,7 +74,6 @@ def _needs_spark(
         listing = Listing.of(path_of(place))
         if listing.is_delta_table:
             return f"The Delta table {place}"
-        is_elsewhere = may_be_a_table(place) or not _SPARK_ELSEWHERE.isdisjoint(os.environ)
-        if not listing.roots and is_elsewhere and has_spark():
+        if not listing.roots and (is_elsewhere or may_be_a_table(place)) and has_spark():
             return place
     return None
