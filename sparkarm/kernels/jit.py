@@ -13,6 +13,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler
 from numba.extending import overload, register_jitable
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -67,6 +68,13 @@ def kernel(function: Function) -> Function:
         with suppress(RuntimeError):  # no folder is writable: compile in each process
             compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """For an input that may come from Arrow. A writable one would have its own compiled kernel."""
+    array = array.view()
+    array.flags.writeable = False
+    return array
 
 
 def step(function: Function) -> Function:

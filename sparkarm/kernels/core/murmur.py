@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparkarm.kernels.jit import kernel, step
+from sparkarm.kernels.jit import kernel, read_only, step
 
 SEED = 42
 Hashes = NDArray[np.uint64]  # of 32 bits each
@@ -21,9 +21,8 @@ def hash_words(seeds: Hashes, words: NDArray[np.uint32]) -> Hashes:
 
 
 def hash_bytes(seeds: Hashes, data: NDArray[np.uint8], offsets: NDArray[np.int32]) -> Hashes:
-    hashes, (data, offsets) = seeds.copy(), (data.view(), offsets.view())
-    data.flags.writeable = offsets.flags.writeable = False  # so that there is one signature
-    _hash_bytes(data, offsets, hashes)
+    hashes = seeds.copy()
+    _hash_bytes(read_only(data), read_only(offsets), hashes)
     return hashes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparkarm.kernels.core.intrinsics import LANES, copy_lanes, count_below, lowest_bit
-from sparkarm.kernels.jit import kernel, step, view
+from sparkarm.kernels.jit import kernel, read_only, step, view
 
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
@@ -120,7 +120,7 @@ class Ragged(NamedTuple):
             new_bit = np.where(new_code < 0, 0, 1 << np.maximum(0, new_code).astype(np.int64))
             _recode_as_bits(self, new_bit, recoded)
         else:
-            _recode(self, new_code, recoded)
+            _recode(self, read_only(new_code), recoded)
             _sort_rows(recoded, *np.empty((2, _SHORT_ROW + LANES), np.int32))
         return recoded.head(self.n_rows)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkarm.kernels.core.ragged import Longs, Ragged, count_rows, row
-from sparkarm.kernels.jit import kernel
+from sparkarm.kernels.jit import kernel, read_only
 
 MISSING = -1
 
@@ -25,7 +25,7 @@ def as_sets(baskets: Ragged, weights: Longs, item_hashes: Longs) -> BasketSets:
         item_counts=np.zeros(len(item_hashes), np.int64),
         basket_hashes=np.zeros(baskets.n_rows, np.int64),
     )
-    _drop_repeats(baskets, weights, np.full(len(item_hashes), -1, np.int64), sets)
+    _drop_repeats(baskets, read_only(weights), np.full(len(item_hashes), -1, np.int64), sets)
     return sets._replace(baskets=sets.baskets.head(baskets.n_rows))
 
 
