@@ -15,6 +15,8 @@ from numba.core.compiler import Compiler
 from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
+from sparkarm.kernels.interpreted import interpreted
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime, arrays carry no reference counts, which would dominate inner loops.
@@ -60,11 +62,13 @@ _OF_STEPS = {"forceinline": True, "pipeline_class": _StepCompiler, **_FLAGS}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk where that is possible."""
+    if numba.config.DISABLE_JIT:
+        return cast(Function, interpreted(function))
     # Numba names cache files after the function and watches only its own file. With the digest in
     # the name, a change to a step in another file makes a new entry.
     function.__qualname__ += f"_{_BUILD}"
     compiled = numba.njit(no_cfunc_wrapper=True, nogil=True, **_FLAGS)(function)
-    if _SOURCES and not numba.config.DISABLE_JIT:
+    if _SOURCES:
         with suppress(RuntimeError):  # no folder is writable: compile in each process
             compiled._cache = _Cache(function)
     return cast(Function, compiled)

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkarm.kernels.apriori import buckets, levels, projection
@@ -29,6 +29,7 @@ from sparkarm.kernels.transactions.shards import Shard, Share, cut_shards
 from sparkarm.kernels.transactions.vertical import Vertical
 from sparkarm.options import ALGORITHMS
 from tests import oracle
+from tests.kernels import examples
 from tests.results import dense_and_sparse_baskets
 
 N_RANKS = 8
@@ -144,7 +145,7 @@ rule_limits = st.builds(
 
 @pytest.mark.parametrize("most_words", [0, 1, 64], ids=["trees", "both", "bitsets"])
 @pytest.mark.parametrize("dense_ranks", [0, N_RANKS], ids=["from rows", "from a tree"])
-@settings(max_examples=120)
+@examples(120)
 @given(baskets_of_ranks, st.integers(1, 6), st.integers(1, N_RANKS), ownerships)
 def test_the_groups_together_find_each_frequent_itemset_once(
     most_words, dense_ranks, baskets, min_count, longest, owners
@@ -161,7 +162,7 @@ def test_the_groups_together_find_each_frequent_itemset_once(
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("kind", search.KINDS)
-@settings(max_examples=120)
+@examples(120)
 @given(
     dense_and_sparse_baskets(list(range(N_RANKS)), 150),
     ownerships,
@@ -211,7 +212,7 @@ def test_each_kind_equals_brute_force_with_caps_relatives_and_partners(
     assert sum(count_selected(block, is_partner).sum() for block in blocks) == len(found)
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(dense_and_sparse_baskets(list(range(N_RANKS)), 150), st.randoms(use_true_random=True))
 def test_weights_of_any_size_are_counted_exactly(baskets, dice):
     weights = [dice.randint(1, 2 ** dice.choice([1, 2, 7, 50])) for _ in baskets]
@@ -230,9 +231,15 @@ def test_weights_of_any_size_are_counted_exactly(baskets, dice):
     dice.shuffle(asked)
     vertical = Vertical.of(shard, N_RANKS)
     assert vertical.count_each(ragged(asked)).tolist() == [expected[items] for items in asked]
+    segments = np.arange(len(baskets), dtype=np.int32) % 2
+    odd = Counter(oracle.itemsets(baskets[1::2], weights=weights[1::2]))
+    assert vertical.count_by_segment(ragged(asked), segments, 2).tolist() == [
+        [expected[items] - odd[items], odd[items]] for items in asked
+    ]
 
 
 @pytest.mark.parametrize("kind", ["closed", "maximal"])
+@pytest.mark.compiled
 def test_closed_sets_among_relatives_are_found_without_trying_every_subset(kind):
     ranks = np.arange(93, dtype=np.int32)  # three categories of 30 products each
     ancestry = Ancestry(ranks, ragged([[rank % 3] * (rank > 2) for rank in range(93)]))
@@ -242,6 +249,7 @@ def test_closed_sets_among_relatives_are_found_without_trying_every_subset(kind)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.compiled
 def test_a_wide_vocabulary_with_few_baskets_for_each_item(algorithm):
     dice = np.random.default_rng(0)
     baskets = [sorted({*(dice.random(6) ** 3 * 900).astype(int).tolist()}) for _ in range(2000)]
@@ -250,7 +258,7 @@ def test_a_wide_vocabulary_with_few_baskets_for_each_item(algorithm):
     assert sorted(found) == sorted(oracle.itemsets(baskets, min_count=2).items())
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(
     baskets_of_ranks,
     st.integers(2, N_RANKS),
@@ -282,7 +290,7 @@ def test_a_part_needs_only_its_parents_entries_for_its_rules(
     assert sum(evident) <= n_confident
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(
     baskets_of_ranks,
     rule_limits,
@@ -331,6 +339,7 @@ def test_the_arena_grows_when_the_conditional_trees_outgrow_it(monkeypatch, in_f
     assert dict(members(blocks)) == oracle.itemsets(baskets)
 
 
+@pytest.mark.compiled
 def test_eclat_builds_no_tree_however_many_baskets_there_are():
     held = np.random.default_rng(0).random((9000, N_RANKS)) < 0.8
     baskets = [RANKS[row].tolist() for row in held]

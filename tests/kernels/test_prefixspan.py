@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkarm.kernels.core.ragged import Ragged
@@ -18,6 +18,7 @@ from sparkarm.kernels.sequences.prefixspan import (
 from sparkarm.kernels.sequences.steps import Steps, from_first, recoded
 from sparkarm.kernels.transactions.shards import Shard
 from tests import sequence_oracle
+from tests.kernels import examples
 
 N_ITEMS = 5
 
@@ -38,7 +39,7 @@ def listed(blocks):
             yield tuple(steps[offsets[at] : offsets[at + 1]]), freq[at], prefix_freq[at]
 
 
-@settings(max_examples=400)
+@examples(400)
 @given(dice=st.randoms(use_true_random=True))
 def test_the_groups_together_find_each_pattern_of_brute_force_once(dice):
     sequences = sequence_oracle.random_sequences(dice, range(N_ITEMS), dice.random() < 0.4)

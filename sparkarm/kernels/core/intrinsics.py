@@ -1,9 +1,10 @@
 """Processor instructions that Numba has no name for. LLVM finds them on any processor."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.extending import intrinsic
 
 LANES = 16
@@ -12,25 +13,30 @@ _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(_INT32, LANES)
 
 
+def _instruction(in_python: Callable[..., Any]) -> Any:
+    """Mark an intrinsic, and say what it does when nothing is compiled."""
+    return (lambda _: in_python) if config.DISABLE_JIT else intrinsic
+
+
 def _lanes_at(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
 
 
-@intrinsic
+@_instruction(lambda word: (int(word) % 2**64).bit_count())
 def count_bits(_typing: Any, word: Any) -> Any:
     """`count_bits(word)`: how many bits of a 64-bit integer are set."""
     return types.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
 
 
-@intrinsic
+@_instruction(lambda word: int(word & -word).bit_length() - 1)
 def lowest_bit(_typing: Any, word: Any) -> Any:
     """`lowest_bit(word)`: the position of the lowest bit that is set, in a word that has one."""
     never_zero = ir.IntType(1)(1)
     return types.int64(word), lambda _, builder, _signature, args: builder.cttz(*args, never_zero)
 
 
-@intrinsic
+@_instruction(lambda array, index: None)
 def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     """`prefetch(array, index)`: start to load an element that will soon be read."""
 
@@ -45,7 +51,11 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), generate
 
 
-@intrinsic
+def _copy_slice(source: Any, start: int, target: Any, place: int) -> None:
+    target[place : place + LANES] = source[start : start + LANES]
+
+
+@_instruction(_copy_slice)
 def copy_lanes(_typing: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
     """`copy_lanes(source, start, target, place)`: copy `LANES` 32-bit values at once."""
 
@@ -56,7 +66,7 @@ def copy_lanes(_typing: Any, source: Any, start: Any, target: Any, place: Any) -
     return types.void(source, types.int64, target, types.int64), generate
 
 
-@intrinsic
+@_instruction(lambda values, start, limit: sum(values[start : start + LANES] < limit))
 def count_below(_typing: Any, values: Any, start: Any, limit: Any) -> Any:
     """`count_below(values, start, limit)`: how many of `LANES` 32-bit values are below a limit."""
 

@@ -93,7 +93,7 @@ def _read_time(data: Bytes, at: int, out: Requests, line: int) -> bool:
     day, year = _number(data, at, at + 2), _number(data, at + 7, at + 11)
     hour, minute = _number(data, at + 12, at + 14), _number(data, at + 15, at + 17)
     second, zone = _number(data, at + 18, at + 20), _number(data, at + 22, at + 26)
-    sign = (data[at + 21] == _PLUS) - (data[at + 21] == _DASH)
+    sign = int(data[at + 21] == _PLUS) - int(data[at + 21] == _DASH)
     ahead = sign * (zone // 100 * 60 + zone % 100)
     out.month[line], out.day[line] = (year - 1970) * 12 + month, day - 1
     out.second[line] = (hour * 60 + minute - ahead) * 60 + second

@@ -94,7 +94,7 @@ def _fill(vertical: Vertical, stops: Longs) -> None:
                 places[starts[rank] + place] = place
             stops[rank] = -1
     for index in range(count_rows(vertical.rows)):
-        place, bit = index >> 6, 1 << (index & 63)
+        place, bit = index >> 6, np.int64(1) << (index & 63)
         weight, plane = vertical.weights[index], vertical.first_plane[place]
         while weight:
             vertical.planes[plane] |= bit * (weight & 1)
