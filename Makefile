@@ -49,7 +49,8 @@ test-connect: setup
 # As they are shipped, without bounds checks, and then as plain Python.
 test-kernels: setup
 	NUMBA_BOUNDSCHECK=0 .venv/bin/pytest -m "not spark" tests/kernels $(call tests_of,properties)
-	NUMBA_DISABLE_JIT=1 .venv/bin/pytest -m "not spark and not compiled" tests/kernels
+	NUMBA_DISABLE_JIT=1 .venv/bin/pytest -m "not spark and not compiled" tests/kernels \
+		$(foreach name,properties sequences recommend logs,$(call tests_of,$(name)))
 
 test-algorithms: setup
 	for algorithm in eclat apriori; do $(JAVA) .venv/bin/pytest --algorithm $$algorithm \

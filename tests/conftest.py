@@ -16,7 +16,6 @@ from tests.processes import PROJECT, QUICK_JVM
 from tests.results import baskets_of
 
 # Set before Spark starts, so that its Python workers inherit them.
-os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ["PYSPARK_PYTHON"] = sys.executable
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["SPARK_SUBMIT_OPTS"] = QUICK_JVM

@@ -5,6 +5,7 @@ import random
 import threading
 import time
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -114,3 +115,9 @@ def test_tasks_end_when_nobody_waits_for_them():
     with pytest.raises(TimeoutError), threads.cancelled_at(time.monotonic() + 0.2):
         threads.run_all([endless])
     assert ended.wait(20)
+
+
+def test_a_large_array_is_unpacked_in_few_batches():
+    cells = pa.table({"numbers": pa.ListArray.from_arrays([0, 5_000_000], np.arange(5_000_000))})
+    unpacked = LocalEngine().frame(cells).select("explode(numbers) AS n").collect()
+    assert (len(unpacked), unpacked["n"].num_chunks) == (5_000_000, 1)

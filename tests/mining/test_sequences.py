@@ -133,9 +133,11 @@ def test_nothing_frequent_gives_empty_frames_and_a_hint(sequences):
 @pytest.mark.parametrize(
     ("listed", "options", "cause"),
     [
-        (2 * [range(3000)], {}, "More than 100,000,000 patterns"),
+        pytest.param(
+            2 * [range(3000)], {}, "More than 100,000,000 patterns", marks=pytest.mark.compiled
+        ),
         (2 * [range(8)], {"max_results": 35, "max_gap": 1}, "More than 35 patterns"),
-        (2 * [[7] * 3000], {}, "more than 1,000 items"),
+        pytest.param(2 * [[7] * 3000], {}, "more than 1,000 items", marks=pytest.mark.compiled),
     ],
 )
 def test_an_explosion_is_refused(sequences, listed, options, cause):

@@ -54,10 +54,14 @@ class Projection:
         return column(f"#{len(self.windows) - 1}")
 
     def inputs(self, wanted: Collection[int]) -> set[int]:
+        return self._carried(wanted) | mentioned([*filter(None, [self._generator])], self._names)
+
+    def _carried(self, wanted: Collection[int]) -> set[int]:
+        """The inputs that each new row has a copy of."""
         outputs = [self.outputs[at] for at in wanted]
         nodes = [each.node for each in outputs if each.position is None]
         plain = {each.position for each in outputs if each.position is not None}
-        return plain | mentioned([*nodes, *filter(None, [self._generator])], self._names)
+        return plain | mentioned(nodes, self._names)
 
     def apply(
         self, batch: pa.RecordBatch, partition: int, wanted: Collection[int]
@@ -68,7 +72,8 @@ class Projection:
             yield self._computed(batch, rows, wanted)
             return
         places, fields = _generated(self._generator, rows)
-        step = max(1, _GENERATED_BYTES * len(batch) // max(1, batch.nbytes))
+        n_bytes = sum(batch[at].nbytes for at in self._carried(wanted))
+        step = max(1, _GENERATED_BYTES * len(batch) // max(1, n_bytes))
         for start in range(0, max(1, len(places)), step):
             some = slice(start, start + step)
             own = {f"@{at}": values[some] for at, values in enumerate(fields.values())}
