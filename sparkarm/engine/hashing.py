@@ -18,11 +18,11 @@ def spark_hash(columns: Sequence[pa.Array]) -> np.ndarray:
 
 
 def mixed(numbers: np.ndarray) -> np.ndarray:
-    """64 bits, each of which depends on all of the number's. This is the last step of SplitMix64."""
+    """64 bits, each of which depends on all of the number's: the last step of SplitMix64."""
     bits = numbers.astype(np.int64).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> np.uint64(31)
+    return np.asarray(bits ^ bits >> np.uint64(31))
 
 
 def _folded(seeds: Hashes, values: pa.Array) -> Hashes:
@@ -54,7 +54,9 @@ def _folded(seeds: Hashes, values: pa.Array) -> Hashes:
         data = np.frombuffer(values.buffers()[2] or b"", np.uint8)
         return hash_bytes(seeds, data, offsets_of(values))
     if pa.types.is_floating(kind):
-        values = pc.add(values, pa.scalar(0, kind))  # which makes 0.0 of -0.0
+        # The two zeros have one hash, and so have all NaN.
+        nan, zero = pa.scalar(np.nan, kind), pa.scalar(0, kind)
+        values = pc.if_else(pc.is_nan(values), nan, pc.add(values, zero))
     elif kind.bit_width < 32:
         values = values.cast(pa.int32())
     words = values.view(pa.int64() if values.type.bit_width == 64 else pa.int32()).to_numpy()

@@ -1,5 +1,6 @@
 """Parquet and ORC files, with their schemas merged and the columns of their folders."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -96,8 +97,8 @@ def _typed(name: str, files: Sequence[Path]) -> dict[Path, pa.Scalar]:
     uris = [uri_of(file) for file in files]
     values = text = pa.array([partition_values(uri)[name.lower()] for uri in uris], TEXT)
     for kind, spelling in _SPELLINGS.items():
-        fits = pa.compute.match_substring_regex(text, f"^{spelling}$")
-        if not fits.false_count and cast(text, kind, is_strict=False).null_count == text.null_count:
+        fits = all(re.fullmatch(spelling, each) for each in text.drop_null().unique().to_pylist())
+        if fits and cast(text, kind, is_strict=False).null_count == text.null_count:
             values = (
                 text if merged_by_their_type({name: from_arrow(kind)}, uris) else cast(text, kind)
             )

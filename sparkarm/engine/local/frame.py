@@ -20,6 +20,8 @@ from sparkarm.engine.local.sql.aggregates import Aggregation
 from sparkarm.engine.local.sql.casts import cast, common_type
 from sparkarm.engine.local.sql.evaluation import Rows, column_of, condition_of
 from sparkarm.engine.local.sql.parser import Node, parse, parse_named, parse_term
+from sparkarm.engine.local.sql.values import SqlError, n_true
+from sparkarm.engine.local.storage import USE_SPARK
 from sparkarm.engine.local.threads import run_all
 from sparkarm.engine.places import Inputs
 from sparkarm.engine.stopping import stop_if_asked
@@ -109,7 +111,7 @@ class LocalFrame(Frame):
 
         def step(batches: Batches, partition: int) -> Batches:
             for batch in batches:
-                if n_kept := (holds := condition_of(node, Rows.of(batch, partition))).true_count:
+                if n_kept := n_true(holds := condition_of(node, Rows.of(batch, partition))):
                     yield batch if n_kept == len(batch) else batch.filter(holds)
 
         used = mentioned([node], self.columns)
@@ -339,7 +341,10 @@ def _stepped(step: Callable[[Batches, int], Any], partition: Partition, number: 
 
 
 def _each(partitions: list[Partition], action: Callable[[Batches, int], Any]) -> list[Any]:
-    return run_all(_chained(partitions, action))
+    try:
+        return run_all(_chained(partitions, action))
+    except SqlError as error:  # which only these values show
+        raise SqlError(f"An expression needs Spark for this input: {error}. {USE_SPARK}") from None
 
 
 def _one_after_another(partitions: list[Partition]) -> Batches:

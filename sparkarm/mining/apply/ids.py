@@ -35,7 +35,7 @@ def as_ids(values: pa.Array, wanted: pa.DataType) -> pa.Array:
     is_whole = pa.types.is_integer(wanted) or wanted == _UNSIGNED
     if values.type == wanted or not (is_whole or wanted == pa.string()):
         return values
-    text = values.cast(pa.string())
+    text = pa.concat_arrays([values.cast(pa.string())])  # Arrow 14 garbles a slice in `if_else`
     if not is_whole:
         return text
     numbers = pc.if_else(pc.match_substring_regex(text, "^-?[0-9]{1,20}$"), text, None)

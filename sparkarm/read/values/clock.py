@@ -48,12 +48,12 @@ def from_pattern(text: str, pattern: str, zone: str) -> str:
     # One letter takes a number with or without its leading zero.
     pattern = re.sub(r"('[^']*')|\b(?=dd\b|MM\b|HH\b|hh\b).", r"\1", pattern)
     if run := re.search("([yMdHms]+)S", letters):  # Spark finds no fraction without its point
-        seconds = literal(rf"(?<!\d)(\d{{{len(run[1])}}})(?=\d)")
-        text = f"regexp_replace({text}, {seconds}, {literal('$1.')})"
+        seconds = literal(rf"((?:^|\D)\d{{{len(run[1])}}})(\d)")
+        text = f"regexp_replace({text}, {seconds}, {literal('$1.$2')})"
         pattern = pattern.replace(run[0], f"{run[1]}.S")
     if re.search("(?<!z)z{1,3}(?!z)", letters):
-        names = literal(rf"\b(?:{'|'.join(zones.offsets_by_name(zone))})\b(?![-+])")
-        name = f"regexp_extract({text}, {names}, 0)"
+        names = literal(rf"\b({'|'.join(zones.offsets_by_name(zone))})\b(?:[^-+]|$)")
+        name = f"regexp_extract({text}, {names}, 1)"
         text = f"replace({text}, {name}, {zones.looked_up(name, zone)})"
         pattern = re.sub("('[^']*')|z+", lambda part: part[1] or "VV", pattern)
     elif re.search(f"'(?:{'|'.join(zones.UTC_NAMES)})'$", pattern):

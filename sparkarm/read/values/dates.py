@@ -24,6 +24,13 @@ _MONTHS = "jan,feb,mar,apr,may,jun,jul,aug,sep,oct,nov,dec"
 _NAME = rf"(?i:{_MONTHS.replace(',', '|')})[A-Za-z]*"
 _GAP, _SPACE, _YEAR = "[-/., ]+", "[ \u00a0\u202f]*", r"(\d{4}|\d\d)"
 _BEFORE_TIME = r"(?:,? +|T|(?<=\d{4}):)"
+# Patterns for SQL have no look-around, which would keep them from Arrow's fast library. So they
+# take any colon before the time, and then leave out one after a short number, and "13:00 AM".
+_LOOSELY_BEFORE_TIME = "(?:,? +|T|:)"
+_IMPOSSIBLE = (
+    rf"^\w+{_GAP}\w+{_GAP}"
+    rf"(?:\d\d?:|\d+{_LOOSELY_BEFORE_TIME}(?:1[3-9]|2\d)[\d:.,]*{_SPACE}[Aa]\.?[Mm]\b)"
+)
 _TIME_FIELDS = ";$4;$5;$6;$7;$8;$9$10"  # the groups of `_time_pattern`, after those of a date
 
 
@@ -89,9 +96,9 @@ class DateColumn:
     def _other_instants(self, text: str) -> str:
         time = _time_pattern(self._zone)
         in_numbers = [_in_numbers(gap, day_first) for gap, day_first in self._orders.items()]
-        cases = []
+        cases = [f"WHEN {matches(text, _IMPOSSIBLE)} THEN NULL"]
         for date, fields in (*in_numbers, *_BEYOND_DOUBT):
-            whole = f"^{date}(?:{_BEFORE_TIME}{time})?$"
+            whole = f"^{date}(?:{_LOOSELY_BEFORE_TIME}{time})?$"
             parts = f"regexp_replace({text}, {literal(whole)}, {literal(fields + _TIME_FIELDS)})"
             cases.append(f"WHEN {matches(text, whole)} THEN {parts}")
         if self._orders and not self._is_order_given:
@@ -159,12 +166,15 @@ def _telling(gap: str, day_first: bool) -> str:
 
 def _time_pattern(zone: str | None) -> str:
     """Its groups: hour, minute, second, fraction, A or P, and an offset or else a zone's name."""
-    no_late_morning = rf"(?!(?:1[3-9]|2\d)[\d:.,]*{_SPACE}[Aa]\.?[Mm]\b)"
     digits = r"(\d\d?)(?::(\d\d?)(?::(\d\d?)(?:[.,](\d+))?)?)?"
     half_day = rf"(?:{_SPACE}([AaPp])\.?[Mm]\.?)?"
     offset = rf"({zones.OFFSET})(?: [A-Z]{{3,5}}| \([\w ]+\)|\[{zones.REGION}\])?"
     name = f"({'|'.join(zones.offsets_by_name(zone))}|{zones.REGION})"
-    return f"{no_late_morning}{digits}{half_day}(?:{_SPACE}(?:{offset}|{name}))?"
+    return f"{digits}{half_day}(?:{_SPACE}(?:{offset}|{name}))?"
+
+
+def _two_digits(number: str) -> str:
+    return f"lpad({number}, 2, '0')"
 
 
 def _as_iso(zone: str | None) -> str:
@@ -177,7 +187,7 @@ def _as_iso(zone: str | None) -> str:
     month = f"if(length({month}) < 3, {month}, string(find_in_set({letters}, '{_MONTHS}')))"
     of_24 = f"string(int({hour}) % 12 + if({half_day} IN ('P', 'p'), 12, 0))"
     time = (f"if({half_day} = '', {hour}, {of_24})", minute, second)
-    digits = ", ':', ".join(f"lpad({part}, 2, '0')" for part in time)
+    digits = ", ':', ".join(map(_two_digits, time))
     named = f"if({named} = '', {zones.zone_sql(zone)}, {zones.looked_up(named, zone)})"
-    date = f"{century}, {year}, '-', {month}, '-', {day}"
+    date = f"{century}, {year}, '-', {_two_digits(month)}, '-', {_two_digits(day)}"
     return f"concat({date}, ' ', {digits}, '.', {fraction}, '0 ', {named})"

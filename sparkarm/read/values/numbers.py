@@ -16,25 +16,21 @@ _MAX_WITNESSES = 50
 _MINUS, _CURRENCIES = "\u2212", "$€£¥₹"
 _SPACES, _APOSTROPHES = " \u00a0\u2009\u202f", "'\u2019"
 _DECORATION = _CURRENCIES + _SPACES + _APOSTROPHES
-_MAY_BE_GROUPED = r"\D*(?<![.,])[1-9]\d{0,2}\.\d{3}\D*$"
+_MAY_BE_GROUPED = r"(?:\D*[^\d.,])?[1-9]\d{0,2}\.\d{3}\D*$"
 
 
 def _shape(mark: str, grouping: str = "") -> str:
-    """A pattern for Python and Java. One kind of mark groups a number, and only into threes."""
+    """For Python, Java and RE2. One kind of mark groups a number, and only into threes."""
     groups = (rf"(?:[{marks}]\d{{3}})+" for marks in (grouping, _SPACES, _APOSTROPHES) if marks)
-    whole = rf"(?:[1-9]\d{{0,2}}(?:{'|'.join(groups)})|\d*)"
-    digits = rf"(?=[.,]?\d){whole}(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    whole = rf"(?:[1-9]\d{{0,2}}(?:{'|'.join(groups)})|\d+)"
+    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     gap = f"[{_SPACES}]*"
     sign, currency = f"(?:[-+{_MINUS}]{gap})", f"[{_CURRENCIES}]{gap}"
     before = f"(?:{sign}?{currency}|{currency}{sign})"
     return f"^{gap}(?:{sign}?{digits}{gap}(?:{currency})?|{before}{digits}{gap})$"
 
 
-_SHAPE_WITH = {
-    ".": _shape(".", ","),
-    ",": _shape(",", "."),
-    None: f"^(?!{_MAY_BE_GROUPED}){_shape('.')}",
-}
+_SHAPE_WITH = {".": _shape(".", ","), ",": _shape(",", "."), None: _shape(".")}
 _ANY_SHAPE = f"{_SHAPE_WITH['.']}|{_SHAPE_WITH[',']}"
 
 
@@ -119,7 +115,10 @@ def plain(number: str, mark: str) -> str:
 def number_or_null(text: str, mark: str | None, kind: str = "double") -> str:
     """SQL for the number in `text`. With no known mark, 1.200 or a comma makes it no number."""
     digits = f"translate({text}, {', '.join(map(literal, _plain_marks(mark)))})"
-    parsed = f"if({matches(text, _SHAPE_WITH[mark])}, try_cast({digits} AS {kind}), NULL)"
+    fits = matches(text, _SHAPE_WITH[mark])
+    if not mark:
+        fits += f" AND NOT {matches(text, f'^{_MAY_BE_GROUPED}')}"
+    parsed = f"if({fits}, try_cast({digits} AS {kind}), NULL)"
     # The quick way, for plain numbers. Java would also take "10D" and "NaN".
     is_plain = f"ascii(right({text}, 1)) BETWEEN 48 AND 57"
     if mark != ".":

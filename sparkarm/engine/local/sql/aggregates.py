@@ -11,7 +11,8 @@ from sparkarm.engine.local.sql.casts import DOUBLE, LONG, implicit
 from sparkarm.engine.local.sql.evaluation import AGGREGATES, Rows, column_of, condition_of, replaced
 from sparkarm.engine.local.sql.ordering import Groups, ranks
 from sparkarm.engine.local.sql.parser import Node, column, constant
-from sparkarm.engine.local.sql.values import Indices, SqlError, as_numpy, lists_of
+from sparkarm.engine.local.sql.values import Indices, SqlError, as_numpy, lists_of, n_true
+from sparkarm.errors import InputError
 
 # From values, and the offsets of their groups.
 Reducer = Callable[[pa.Array, Indices], pa.Array]
@@ -30,15 +31,27 @@ def addends(values: pa.Array) -> pa.Array:
     return implicit(values, LONG if pa.types.is_integer(values.type) else DOUBLE)
 
 
+def totals(add_up: Callable[[np.ndarray], np.ndarray], numbers: np.ndarray) -> np.ndarray:
+    """Sums start from 0, so they are never -0.0. NumPy would let them overflow in silence."""
+    sums: np.ndarray = add_up(numbers) + 0
+    if sums.dtype != np.int64:
+        return sums
+    largest = max(int(numbers.max(initial=0)), -int(numbers.min(initial=0)))
+    if largest * len(numbers) >= 2**63 and (add_up(numbers.astype(object)) != sums).any():
+        raise InputError("An expression fails in sum: overflow.")
+    return sums
+
+
 def _count_if(flags: pa.Array, offsets: Indices) -> pa.Array:
     if len(offsets) == 2:
-        return pa.array([flags.true_count])
+        return pa.array([n_true(flags)])
     return pa.array(reduced(np.add, as_numpy(flags, False).astype(np.int64), offsets))
 
 
 def _sum(values: pa.Array, offsets: Indices) -> pa.Array:
     is_empty = as_numpy(_count_if(values.is_valid(), offsets)) == 0
-    return pa.array(reduced(np.add, as_numpy(addends(values)), offsets), mask=is_empty)
+    sums = totals(partial(reduced, np.add, offsets=offsets), as_numpy(addends(values)))
+    return pa.array(sums, mask=is_empty)
 
 
 def _total(counts: pa.Array, offsets: Indices) -> pa.Array:
@@ -76,7 +89,7 @@ def in_plain_terms(call: Node) -> Node:
     """An aggregate as an expression over those of `REDUCERS`."""
     name, args = call.name, call.args
     if name == "count":
-        is_all = args[0].name == ":all"
+        is_all = args == (Node(":all"),)
         return Node("count_if", (constant(True) if is_all else Node("isnotnull", args),))
     if name == "collect_set":
         return Node("array_distinct", (Node("collect_list", args),))
@@ -87,6 +100,8 @@ def in_plain_terms(call: Node) -> Node:
 
 
 def argument_of(call: Node, rows: Rows) -> pa.Array:
+    if len(call.args) != 1:
+        raise SqlError(f"{call.name} takes one argument")
     return (condition_of if call.name == "count_if" else column_of)(call.args[0], rows)
 
 

@@ -1,6 +1,6 @@
 """Functions of arrays and structs."""
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pyarrow.types import is_list, is_map, is_struct
 
 from sparkarm.engine.arrow_types import from_arrow
-from sparkarm.engine.local.sql.casts import BOOLEAN, LONG, TEXT, cast, implicit, unified
+from sparkarm.engine.local.sql.casts import BOOLEAN, INT, LONG, TEXT, cast, implicit, unified
 from sparkarm.engine.local.sql.numbers import compared
 from sparkarm.engine.local.sql.ordering import codes, ranks, stable_order
 from sparkarm.engine.local.sql.signatures import typed
@@ -24,6 +24,7 @@ from sparkarm.engine.local.sql.values import (
     function,
     lists_of,
     members,
+    n_true,
     nulls_of,
     only_where,
     owners,
@@ -51,6 +52,8 @@ def _array(*values: Value) -> Value:
 def _map(*values: Value) -> Value:
     columns = as_arrays(values)
     (keys, offsets), (items, _) = (members(_array(*columns[at::2])) for at in (0, 1))
+    if keys.null_count or len(distinct(lists_of(keys, offsets)).flatten()) < len(keys):
+        raise InputError("In an expression, a map has a key twice, or one that is null.")
     return pa.MapArray.from_arrays(pa.array(offsets, pa.int32()), keys, items)
 
 
@@ -113,6 +116,8 @@ def _joined(lists: pa.Array, separator: str) -> pa.Array:
 def _contains(*values: Value) -> Value:
     lists, wanted = as_arrays(values)
     inner, offsets = members(require_list(lists))
+    if pa.types.is_null(wanted.type) or (inner.type == TEXT) != (wanted.type == TEXT):
+        raise TypeError
     flags = lists_of(compared(pc.equal, inner, wanted.take(owners(offsets))), offsets, lists)
     return only_where(wanted.is_valid(), any_of(flags))
 
@@ -130,7 +135,7 @@ def any_of(flags: pa.Array) -> pa.Array:
 @function("sequence")
 def _sequence(*values: Value) -> Value:
     first, last = as_arrays(unified(values))
-    if first.null_count or last.null_count or pc.less(last, first).true_count:
+    if first.null_count or last.null_count or n_true(pc.less(last, first)):
         raise SqlError("a sequence ascends")
     offsets = np.append(0, np.cumsum(as_numpy(last) - as_numpy(first) + 1))
     numbers = np.arange(offsets[-1]) - (offsets[:-1] - as_numpy(first))[owners(offsets)]
@@ -138,13 +143,19 @@ def _sequence(*values: Value) -> Value:
 
 
 def _element(first: int, is_strict: bool, container: Value, index: Value) -> Value:
-    if is_map(container.type):
+    if is_map(container.type) and (first or is_strict):
         return _looked_up(container, index)
+    if isinstance(index, pa.Scalar) and index.type == INT and not first and len(container):
+        at = index.as_py()  # the quick way, for a place that all of the arrays have
+        if at is not None and 0 <= at < as_numpy(_size(container)).min():
+            return container.values.take(as_numpy(container.offsets)[:-1] + at)
     lists, index = as_arrays([require_list(container), implicit(index, LONG)])
     (inner, offsets), at = members(lists), as_numpy(index)
     places = np.where((at < 0) & bool(first), offsets[1:] + at, offsets[:-1] + at - first)
     is_given = as_numpy(pc.and_(lists.is_valid(), index.is_valid()))
     is_within = (places >= offsets[:-1]) & (places < offsets[1:])
+    if first and (is_given & (at == 0)).any():
+        raise InputError("An expression asks for the element 0, but element_at() counts from 1.")
     if is_strict and (is_beyond := is_given & ~is_within).any():
         raise InputError(
             f"An expression asks for the element {at[is_beyond][0]} of an array that has "
@@ -193,4 +204,5 @@ def zipped(names: list[str], values: list[Value], n_rows: int) -> pa.Array:
     for inner, own in parts:
         places = np.arange(len(rows)) + (own - offsets)[rows]
         fields.append(inner.take(pa.array(places, mask=places >= own[1:][rows])))
-    return lists_of(struct_of(names, fields, len(rows)), offsets, columns[0])
+    are_given = reduce(pc.and_, (each.is_valid() for each in columns))
+    return only_where(are_given, lists_of(struct_of(names, fields, len(rows)), offsets))

@@ -1,10 +1,12 @@
 """Dates, clocks and zones. A time is an array of microseconds since 1970."""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -13,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparkarm.engine.arrow_types import CLOCK, INSTANT
+from sparkarm.engine.arrow_types import CLOCK, DURATION, INSTANT
 from sparkarm.engine.local.sql.values import SqlError, as_numpy, each_distinct, scattered
 
 LOCAL_ZONE = "localtime"  # this machine's, which is also that of a Spark session by default
@@ -21,15 +23,35 @@ SECOND, DAY = 10**6, 86_400 * 10**6
 
 Numbers = NDArray[np.int64]
 
-_QUARTER_HOUR = 900 * SECOND  # since the 1970s, every zone changes its offset at a full one
-_OFFSET = re.compile(r"(?:UTC|GMT|UT)?([-+])(\d\d?)(?::?(\d\d)(?::?(\d\d))?|:(\d))?")
+_OFFSET = re.compile(
+    r"(?:UTC|GMT|UT)?([-+])(?!\d{3}$|\d{5}$)(\d\d?)(?::?(\d\d)(?::?(\d\d))?|:(\d))?"
+)
+# Spark also reads years with a sign or more digits, a time of today, and some words.
+_ONLY_FOR_SPARK = (
+    r"^(?:[-+]\d{4,7}|\d{5,7})(?:-\d|$)|^(?:T\d|\d\d?:\d)"
+    r"|^(?i:epoch|now|today|tomorrow|yesterday)\b"
+)
+_YEAR_0, _YEAR_10000 = -719_528 * DAY, 2_932_897 * DAY
 _EPOCH = datetime(1970, 1, 1)
 _FIRST, _LAST = -719_000 * DAY, 2_932_000 * DAY  # within Python's years
 _DATE = r"^(?P<year>\d{4})(?:-(?P<month>\d\d?)(?:-(?P<day>\d\d?)(?:[ T]%s)?)?)?$"
-_TIME = (
-    r"(?P<hour>\d\d?)(?::(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:\.(?P<fraction>\d*))?"
-    r"\s*(?P<zone>.*))?)?"
-)
+_AFTER_SECONDS = r"(?:\.(?P<fraction>\d*))?\s*(?P<zone>.*)"
+_TIME = rf"(?P<hour>\d\d?)(?::(?P<minute>\d\d?)(?::(?P<second>\d\d?){_AFTER_SECONDS})?)?"
+_IN_FULL, _FULL_LENGTH = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d.*$", 19
+
+
+def local_zone_name() -> str:
+    """Where this machine does not tell, a name that only this module knows."""
+    name = os.environ.get("TZ", str(Path("/etc/localtime").resolve())).rpartition("zoneinfo/")[2]
+    return name if ("/" in name or name == "UTC") and zone_named(name) else LOCAL_ZONE
+
+
+def require_usual_years(times: pa.Array) -> pa.Array:
+    """Arrow counts and writes the others in its own way."""
+    micros = as_numpy((times.cast(CLOCK) if times.type == pa.date32() else times).cast(pa.int64()))
+    if micros.min(initial=0) < _YEAR_0 or micros.max(initial=0) >= _YEAR_10000:
+        raise SqlError("years go from 0 to 9999")
+    return times
 
 
 @cache
@@ -67,14 +89,21 @@ def _shifted(times: pa.Array, zone: str, offset: Callable[..., timedelta]) -> pa
     if place is None and zone != LOCAL_ZONE:
         raise SqlError(f"the time zone {zone} is unknown")
 
-    def shift(quarter: int) -> int:
-        at = _EPOCH + timedelta(microseconds=quarter * _QUARTER_HOUR)
-        return offset(at, place) // timedelta(microseconds=1)
+    def shift(second: int) -> int:
+        return offset(_EPOCH + timedelta(seconds=second), place) // timedelta(microseconds=1)
+
+    def shifts_at(seconds: Numbers) -> Numbers:
+        return as_numpy(each_distinct(shift, pa.array(seconds), pa.int64()))
 
     if isinstance(place, timezone):
         return pc.add(micros, shift(0))
-    quarters = pa.array(as_numpy(micros).clip(_FIRST, _LAST) // _QUARTER_HOUR)
-    return pc.add(micros, each_distinct(shift, quarters, pa.int64()))
+    # Python is asked about midnights, and about the times of a day on which the offset changes.
+    within = as_numpy(micros).clip(_FIRST, _LAST)
+    midnights = within // DAY * (DAY // SECOND)
+    shifts = shifts_at(midnights).copy()
+    changes = shifts != shifts_at(midnights + DAY // SECOND)
+    shifts[changes] = shifts_at(within[changes] // SECOND)
+    return pc.add(micros, shifts)
 
 
 def in_zones(shown: pa.Array, zones: pa.Array) -> pa.Array:
@@ -120,16 +149,37 @@ def number_in(digits: pa.Array, field: str) -> Numbers:
     return as_numpy(digits.cast(pa.int64()), int(field in ("month", "day")))
 
 
+def _read_by_arrow(text: pa.Array) -> tuple[pa.Array, pa.Array | None] | None:
+    """Clocks and zones, if all are written in full. Many times as fast as finding the fields."""
+    with suppress(pa.ArrowInvalid):
+        text.drop_null()[:1].cast(CLOCK)  # since Arrow words an error for each row that fails
+        return text.cast(CLOCK), None
+    if pc.match_substring_regex(text, _IN_FULL).false_count:
+        return None
+    ends = pc.dictionary_encode(pc.utf8_slice_codeunits(text, _FULL_LENGTH, 2**31 - 1))
+    fractions, zones = pc.extract_regex(ends.dictionary, f"^{_AFTER_SECONDS}$").flatten()
+    micros = pa.array(number_in(fractions, "fraction"), DURATION).take(ends.indices)
+    with suppress(pa.ArrowInvalid):
+        seconds = pc.utf8_slice_codeunits(text, 0, _FULL_LENGTH).cast(CLOCK)
+        return pc.add(seconds, micros), zones.take(ends.indices)
+    return None
+
+
+def _read_by_fields(text: pa.Array, time: str) -> tuple[pa.Array, pa.Array | None]:
+    found = pc.extract_regex(text, _DATE % time)
+    unread = text.filter(found.is_null())
+    if len(odd := unread.filter(pc.match_substring_regex(unread, _ONLY_FOR_SPARK))):
+        raise SqlError(f"the time {odd[0]} is not understood")
+    groups = dict(zip((group.name for group in found.type), found.flatten(), strict=True))
+    zones = groups.pop("zone", None)
+    fields = {name: number_in(digits, name) for name, digits in groups.items()}
+    return clock_of(fields, as_numpy(found.is_valid())), zones
+
+
 def parse_iso(text: pa.Array, kind: pa.DataType) -> pa.Array:
     """As Spark's `try_cast` of trimmed text."""
-    try:
-        shown, zones = text.cast(CLOCK), None
-    except pa.ArrowInvalid:
-        found = pc.extract_regex(text, _DATE % (".*" if kind == pa.date32() else _TIME))
-        groups = dict(zip((group.name for group in found.type), found.flatten(), strict=True))
-        zones = groups.pop("zone", None)
-        fields = {name: number_in(digits, name) for name, digits in groups.items()}
-        shown = clock_of(fields, as_numpy(found.is_valid()))
+    time = ".*" if kind == pa.date32() else _TIME
+    shown, zones = _read_by_arrow(text) or _read_by_fields(text, time)
     if kind == pa.date32():
         return shown.cast(kind)
     if zones is None:

@@ -21,6 +21,7 @@ from sparkarm.engine.local.sql.values import (
     each_distinct,
     lists_of,
     members,
+    n_true,
     nulls_of,
     only_where,
 )
@@ -33,6 +34,7 @@ MOST_DIGITS = 38
 
 _BLANKS = "".join(map(chr, range(33)))
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_IN_HEXADECIMAL = r"^[-+]?0[xX][\da-fA-F.]+[pP][-+]?\d+[dDfF]?$"
 _TRUE, _FALSE = ("t", "true", "y", "yes", "1"), ("f", "false", "n", "no", "0")
 _DIGITS_IN = {8: 3, 16: 5, 32: 10, 64: 20}
 
@@ -52,6 +54,9 @@ def cast(value: Value, kind: pa.DataType, is_strict: bool = True) -> Value:
     if is_list(value.type) and is_list(kind):
         inner, offsets = members(value)
         return lists_of(cast(inner, kind.value_type, is_strict), offsets, value)
+    if is_struct(value.type) and is_struct(kind) and value.type.num_fields == kind.num_fields:
+        fields = [cast(each, kind[at].type, is_strict) for at, each in enumerate(value.flatten())]
+        return pa.StructArray.from_arrays(fields, fields=list(kind), mask=value.is_null())
     converted = _converted(value, kind)
     if is_strict and converted.null_count > value.null_count:
         found = as_text(value.filter(pc.and_(value.is_valid(), converted.is_null())))[0]
@@ -67,7 +72,8 @@ def implicit(value: Value, kind: pa.DataType) -> Value:
     own = value.type
     families = (is_number, TIMES.__contains__)
     is_alike = own == kind or any(family(own) and family(kind) for family in families)
-    if not (is_alike or is_null(own) or own == TEXT or (kind == TEXT and not is_list(own))):
+    has_text = kind == TEXT and not (is_list(own) or own == pa.binary())
+    if not (is_alike or is_null(own) or own == TEXT or has_text):
         raise SqlError(f"{from_arrow(own)} stands where {from_arrow(kind)} is needed")
     return cast(value, kind)
 
@@ -97,8 +103,9 @@ def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType:
         return max(one, other, key=lambda kind: kind.bit_width)
     one, other = as_decimal(one), as_decimal(other)
     scale = max(one.scale, other.scale)
-    precision = max(kind.precision - kind.scale for kind in (one, other)) + scale
-    return (pa.decimal128 if precision <= MOST_DIGITS else pa.decimal256)(precision, scale)
+    whole = max(kind.precision - kind.scale for kind in (one, other))
+    scale = min(scale, MOST_DIGITS - whole)
+    return pa.decimal128(whole + scale, scale)
 
 
 def as_decimal(kind: pa.DataType) -> pa.DataType:
@@ -117,6 +124,8 @@ def rounded(number: Decimal | str, kind: pa.DataType) -> Decimal | None:
 def _converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
     own = values.type
     if kind == TEXT:
+        if own in TIMES:
+            calendar.require_usual_years(values)
         return as_text(values)
     if own == TEXT:
         return values.cast(kind) if kind == pa.binary() else _parsed(values, kind)
@@ -133,16 +142,11 @@ def _converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
         return pc.not_equal(_as_number(values, DOUBLE), 0)
     if (is_number(own) or own == BOOLEAN) and is_number(kind):
         return _as_number(values.cast(pa.int8()) if own == BOOLEAN else values, kind)
-    if is_struct(own) and is_struct(kind) and own.num_fields == kind.num_fields:
-        fields = [
-            cast(*pair) for pair in zip(values.flatten(), (f.type for f in kind), strict=True)
-        ]
-        return pa.StructArray.from_arrays(fields, fields=list(kind), mask=values.is_null())
     raise SqlError(f"{from_arrow(own)} is not cast to {from_arrow(kind)}")
 
 
 def _parsed(text: pa.Array, kind: pa.DataType) -> pa.Array:
-    text = pc.ascii_trim(text, _BLANKS)
+    text = pc.ascii_trim(text, _BLANKS + "\x7f" * (not is_floating(kind) and not is_decimal(kind)))
 
     def like(pattern: str) -> pa.Array:
         return only_where(pc.match_substring_regex(text, f"^(?:{pattern})$"), text)
@@ -153,13 +157,16 @@ def _parsed(text: pa.Array, kind: pa.DataType) -> pa.Array:
         return pc.less(pc.index_in(pc.ascii_lower(text), pa.array(_TRUE + _FALSE)), len(_TRUE))
     if is_floating(kind):
         with suppress(pa.ArrowInvalid):
-            return text.cast(kind)
-        numbers = like(f"{_NUMBER}[dDfF]?|(?i:[-+]?inf(?:inity)?|nan)")
+            if not n_true(pc.is_nan(numbers := text.cast(kind))):  # Arrow takes "nan(1)"
+                return numbers
+        if n_true(pc.match_substring_regex(text, _IN_HEXADECIMAL)):
+            raise SqlError("hexadecimal numbers are not read")
+        numbers = like(f"{_NUMBER}[dDfF]?|[-+]NaN|(?i:[-+]?inf(?:inity)?|nan)")
         return pc.replace_substring_regex(numbers, r"^\+|([\d.])[dDfF]$", r"\1").cast(kind)
     if is_integer(kind):
         return _as_number(like(r"[-+]?0*\d{1,20}").cast(pa.decimal128(MOST_DIGITS)), kind)
     if is_decimal(kind):
-        return _as_decimal(like(_NUMBER), kind)
+        return _as_decimal(like(_NUMBER.replace(r"\d", r"\p{Nd}")), kind)
     raise SqlError(f"text is not cast to {from_arrow(kind)}")
 
 
@@ -168,7 +175,7 @@ def _as_number(numbers: pa.Array, kind: pa.DataType) -> pa.Array:
     if is_floating(kind):  # Arrow's own way from a decimal can be off in the last bit
         return (numbers.cast(TEXT) if is_decimal(own) else numbers).cast(kind, safe=False)
     if is_decimal(kind):
-        return _as_decimal(numbers.cast(TEXT) if is_floating(own) else numbers, kind)
+        return _as_decimal(numbers.cast(DOUBLE).cast(TEXT) if is_floating(own) else numbers, kind)
     with suppress(pa.ArrowInvalid):
         return numbers.cast(kind)
     limit = 2 ** (kind.bit_width - 1)
@@ -176,7 +183,9 @@ def _as_number(numbers: pa.Array, kind: pa.DataType) -> pa.Array:
         return each_distinct(lambda n: int(n) if -limit <= int(n) < limit else None, numbers, kind)
     whole = np.trunc(as_numpy(numbers)) if is_floating(own) else as_numpy(numbers)
     fits = (whole >= -limit) & (whole < limit) & as_numpy(numbers.is_valid())
-    return pa.array(np.where(fits, whole, 0).astype(f"int{kind.bit_width}"), mask=~fits)
+    fitted = pa.array(np.where(fits, whole, 0).astype(f"int{kind.bit_width}"), mask=~fits)
+    # Spark compares with the largest bigint as a double, which is one more.
+    return pc.if_else(whole == 2.0**63, limit - 1, fitted) if kind == LONG else fitted
 
 
 def _as_decimal(values: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -10,11 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkarm.engine.arrow_types import from_arrow
+from sparkarm.engine.arrow_types import DURATION, from_arrow
 from sparkarm.engine.hashing import spark_hash
-from sparkarm.engine.local.sql import arrays, regexes, strings, times  # noqa: F401 - they register
+from sparkarm.engine.local.sql import (  # noqa: F401 - they register
+    arrays,
+    calendar,
+    powers,
+    regexes,
+    strings,
+    times,
+)
 from sparkarm.engine.local.sql.casts import BOOLEAN, TEXT, cast, implicit, unified
-from sparkarm.engine.local.sql.parser import Node
+from sparkarm.engine.local.sql.numbers import OPERATORS, with_short_literals
+from sparkarm.engine.local.sql.parser import Node, column
 from sparkarm.engine.local.sql.values import (
     FUNCTIONS,
     Indices,
@@ -26,10 +34,11 @@ from sparkarm.engine.local.sql.values import (
     filtered,
     lists_of,
     members,
+    n_true,
     owners,
     scattered,
 )
-from sparkarm.errors import InputError
+from sparkarm.errors import InputError, SparkArmError
 from sparkarm.failures import error_in
 
 AGGREGATES = ("count", "count_if", "sum", "min", "max", "min_by", "collect_list", "collect_set")
@@ -86,7 +95,9 @@ def condition_of(node: Node, rows: Rows) -> pa.Array:
     flags = evaluate(node, rows)
     if flags.type not in (BOOLEAN, pa.null()):
         raise SqlError(f"{from_arrow(flags.type)} stands where a condition is needed")
-    return as_array(cast(flags, BOOLEAN), rows.n_rows)
+    flags = as_array(cast(flags, BOOLEAN), rows.n_rows)
+    flags.null_count  # noqa: B018 - so that callers may ask for `true_count`, as in `n_true`
+    return flags
 
 
 def evaluate(node: Node, rows: Rows) -> Value:
@@ -98,18 +109,22 @@ def evaluate(node: Node, rows: Rows) -> Value:
         if form := _FORMS.get(node.name):
             return form(node, rows)
         return _called(node, rows)
-    except (pa.ArrowNotImplementedError, TypeError, IndexError) as error:
-        raise SqlError(f"{node.name.lstrip(':')} does not take these arguments") from error
-    except (pa.ArrowInvalid, OverflowError) as error:
+    except SparkArmError:
+        raise
+    except (pa.ArrowInvalid, ArithmeticError) as error:
         raise InputError(f"An expression fails in {node.name}: {error}.") from None
+    except (pa.ArrowNotImplementedError, TypeError, ValueError, IndexError) as error:
+        raise SqlError(f"{node.name.lstrip(':')} does not take these arguments") from error
+    except RecursionError:
+        raise SqlError("it is nested too deeply") from None
 
 
 def _called(node: Node, rows: Rows) -> Value:
-    if not node.args and node.name in times.CONSTANTS:
-        return times.CONSTANTS[node.name]()
     if not (compute := FUNCTIONS.get(node.name)):
         raise SqlError(_why_not(node.name))
     values = [evaluate(argument, rows) for argument in node.args]
+    if node.name in OPERATORS:
+        values = with_short_literals(values, [each.name == ":constant" for each in node.args])
     if not all(isinstance(value, pa.Scalar) for value in values):
         return compute(*values)
     if node.name == "array" and not values:
@@ -138,24 +153,24 @@ class _Choice:
         self.open = rows  # those that have none yet
         self._places: Indices | None = None
         self._parts: list[tuple[Value, Indices | None]] = []
-        self._n_rows = rows.n_rows
+        self._all = rows
 
     def give(
         self, chosen: pa.Array | None, value: Callable[[Rows, pa.Array | None], Value]
     ) -> None:
         """`value` gets the chosen rows among the open ones, and their flags if they are not all."""
         rows, nowhere = self.open, np.zeros(0, np.int64)
-        if chosen is None or chosen.true_count == rows.n_rows:
+        if chosen is None or n_true(chosen) == rows.n_rows:
             self._parts.append((value(rows, None), self._places))
-            self.open, self._places = rows.taken(nowhere), nowhere
-        elif not chosen.true_count:
+            self.open, self._places = self._all.taken(nowhere), nowhere
+        elif not n_true(chosen):
             self._parts.append((value(rows.taken(nowhere), chosen), nowhere))
         else:
             flags = as_numpy(chosen, False)
             yes, no = np.flatnonzero(flags), np.flatnonzero(~flags)
             places = np.arange(rows.n_rows) if self._places is None else self._places
             self._parts.append((value(rows.taken(yes), chosen), places[yes]))
-            self.open, self._places = rows.taken(no), places[no]
+            self.open, self._places = self._all.taken(places[no]), places[no]
 
     def result(self) -> Value:
         values, places = unified([v for v, _ in self._parts]), [at for _, at in self._parts]
@@ -167,7 +182,7 @@ class _Choice:
 
 def _case(node: Node, rows: Rows) -> Value:
     choice, args = _Choice(rows), node.args
-    if len(args) % 2 == 0:
+    if len(args) < 3 or (node.name == "if" and len(args) > 3):
         raise TypeError
     for at in range(0, len(args), 2):
         chosen = condition_of(args[at], choice.open) if args[at + 1 :] else None
@@ -180,8 +195,10 @@ def _coalesce(node: Node, rows: Rows) -> Value:
     def present(value: Value, _: Rows, chosen: pa.Array | None) -> Value:
         if chosen is None or isinstance(value, pa.Scalar):
             return value
-        return value.filter(chosen) if chosen.true_count else value[:0]
+        return value.filter(chosen) if n_true(chosen) else value[:0]
 
+    if node.name != "coalesce" and len(node.args) != 2:
+        raise TypeError
     choice = _Choice(rows)
     for at, argument in enumerate(node.args, 1):
         value = evaluate(argument, choice.open)
@@ -203,7 +220,13 @@ def _for_each(node: Node, rows: Rows) -> Value:
     if function.name != ":lambda":
         raise TypeError
     inner, offsets = members(lists)
-    each, [body] = rows.taken(owners(offsets), {function.value: inner}), function.args
+    name = function.value.lower()
+    each = rows.taken(owners(offsets), {name: inner})
+
+    def as_declared(part: Node) -> Node | None:
+        return column(name) if part.name == ":column" and part.value.lower() == name else None
+
+    body = replaced(function.args[0], as_declared)
     if node.name == "transform":
         return lists_of(column_of(body, each), offsets, lists)
     flags = condition_of(body, each)
@@ -213,15 +236,28 @@ def _for_each(node: Node, rows: Rows) -> Value:
 
 
 def _with_names(build: Callable[..., Value], node: Node, rows: Rows) -> Value:
-    names = [a.value if a.name == ":column" else f"col{n}" for n, a in enumerate(node.args, 1)]
+    def name(at: int, part: Node) -> str:
+        if part.name in (":column", ":member"):
+            return str(part.args[1].value if part.args else part.value)
+        return f"col{at + 1}" if node.name == "struct" else str(at)
+
+    if not node.args:
+        raise TypeError
+    names = [name(*pair) for pair in enumerate(node.args)]
     return build(names, [evaluate(argument, rows) for argument in node.args], rows.n_rows)
 
 
 def _cast(node: Node, rows: Rows) -> Value:
-    if len(node.args) != 1:
-        raise TypeError
-    is_strict = node.name == "cast" and rows.n_rows > 0
-    return cast(evaluate(node.args[0], rows), node.value, is_strict)
+    [argument] = node.args
+    value = evaluate(argument, rows)
+    if value.type == DURATION and argument.name not in ("-", ":column"):
+        raise TypeError  # Spark would count in the unit that the interval was written in
+    return cast(value, node.value, is_strict=node.name == "cast" and rows.n_rows > 0)
+
+
+def _type_name(node: Node, rows: Rows) -> Value:
+    [argument] = node.args
+    return pa.scalar(from_arrow(evaluate(argument, rows).type).name)
 
 
 def _raise_error(node: Node, rows: Rows) -> Value:
@@ -241,5 +277,6 @@ _FORMS: dict[str, Callable[[Node, Rows], Value]] = {
     "arrays_zip": partial(_with_names, arrays.zipped),
     "raise_error": _raise_error,
     "spark_partition_id": lambda _, rows: pa.scalar(rows.partition, pa.int32()),
-    "typeof": lambda node, rows: pa.scalar(from_arrow(evaluate(node.args[0], rows).type).name),
+    "current_timezone": lambda *_: pa.scalar(calendar.local_zone_name()),
+    "typeof": _type_name,
 }

@@ -27,6 +27,7 @@ from sparkarm.engine.local.sql.casts import (
     unified,
 )
 from sparkarm.engine.local.sql.ordering import ranks
+from sparkarm.engine.local.sql.parser import COMPARISONS
 from sparkarm.engine.local.sql.signatures import typed
 from sparkarm.engine.local.sql.values import (
     FUNCTIONS,
@@ -37,9 +38,12 @@ from sparkarm.engine.local.sql.values import (
     as_numpy,
     each_distinct,
     function,
+    n_true,
     only_where,
 )
 from sparkarm.errors import InputError
+
+OPERATORS = ("+", "-", "*", "/", "%", "div", "mod", "pmod", "try_divide", *COMPARISONS)
 
 _WIDE = Context(prec=4 * MOST_DIGITS)
 _LEAST_SCALE = 6  # that Spark keeps of a decimal that has too many digits
@@ -55,7 +59,7 @@ def compared(kernel: Callable[..., Value], *values: Value) -> Value:
 
 
 def _has_nan(value: Value) -> bool:
-    return bool(is_floating(value.type) and as_array(pc.is_nan(value), 1).true_count)
+    return bool(is_floating(value.type) and n_true(as_array(pc.is_nan(value), 1)))
 
 
 for _names, _kernel in [
@@ -78,13 +82,15 @@ def _equal_or_both_null(one: Value, other: Value) -> Value:
 @function("in")
 def _is_in(*values: Value) -> Value:
     value, *choices = unified(values)
-    if value.type == TEXT and all(
-        isinstance(each, pa.Scalar) and each.is_valid for each in choices
-    ):
-        return only_where(value.is_valid(), pc.is_in(value, pa.array(choices, TEXT)))
-    return reduce(
-        pc.or_kleene, (compared(pc.equal, *as_arrays([value, c, *values])[:2]) for c in choices)
-    )
+    is_plain = not (is_nested(value.type) or is_null(value.type) or _has_nan(value))
+    if is_plain and choices and all(isinstance(each, pa.Scalar) for each in choices):
+        known = pa.concat_arrays([as_array(each, 1) for each in choices])
+        if is_floating(value.type):  # the two zeros are one value
+            value, known = (pc.add(each, pa.scalar(0, each.type)) for each in (value, known))
+        found = pc.is_in(value, known)
+        return only_where(pc.and_(value.is_valid(), found if known.null_count else True), found)
+    value = as_arrays([value, *choices])[0]
+    return reduce(pc.or_kleene, (compared(pc.equal, value, each) for each in choices))
 
 
 @function("nullif")
@@ -97,6 +103,9 @@ def _extreme(kernel: Callable[..., Value], *values: Value) -> Value:
     def better(one: pa.Array, other: pa.Array) -> pa.Array:
         return pc.if_else(pc.coalesce(compared(kernel, one, other), other.is_null()), one, other)
 
+    kinds = {value.type for value in values} - {pa.null()}
+    if len(values) < 2 or (TEXT in kinds and len(kinds) > 1):
+        raise TypeError
     return reduce(better, as_arrays(unified(values)))
 
 
@@ -109,26 +118,43 @@ typed("isnan", DOUBLE)(lambda numbers: pc.is_nan(numbers).fill_null(False))
 
 @function("nanvl")
 def _unless_nan(*values: Value) -> Value:
-    one, other = _numbers(values)
+    is_float = {value.type for value in values} - {pa.null()} == {pa.float32()}
+    one, other = (implicit(value, pa.float32() if is_float else DOUBLE) for value in values)
     return pc.if_else(pc.is_nan(one), other, one)
+
+
+def _are_untyped(values: tuple[Value, ...]) -> bool:
+    """Whether all are text or NULL. Spark takes text for a number only beside one, or alone."""
+    kinds = {value.type for value in values}
+    if (are_untyped := kinds <= {TEXT, pa.null()}) and TEXT in kinds and len(values) > 1:
+        raise SqlError("text stands where a number is needed")
+    return are_untyped
 
 
 def _numbers(values: tuple[Value, ...]) -> list[Value]:
     """In one type, unless they are decimals."""
-    if all(is_null(value.type) or value.type == TEXT for value in values):
+    if _are_untyped(values):
         return [cast(value, DOUBLE) for value in values]
     numbers = unified(values)
     if not is_number(kind := numbers[0].type):
         raise SqlError(f"{from_arrow(kind)} stands where a number is needed")
     if not is_decimal(kind):
         return numbers
-    return [cast(value, kind if is_null(value.type) else _decimal_for(value)) for value in values]
+    return [
+        cast(value, kind if is_null(value.type) else as_decimal(value.type)) for value in values
+    ]
 
 
-def _decimal_for(value: Value) -> pa.DataType:
-    if isinstance(value, pa.Scalar) and is_integer(value.type):
-        return pa.decimal128(len(str(abs(value.as_py() or 0))))
-    return as_decimal(value.type)
+def with_short_literals(values: list[Value], are_literals: list[bool]) -> list[Value]:
+    """Beside a decimal, a whole number that is written out has only the digits that it needs."""
+    if not any(is_decimal(value.type) for value in values):
+        return values
+    return [
+        pa.scalar(Decimal(value.as_py()))
+        if is_literal and value.type in (pa.int16(), INT, LONG)
+        else value
+        for value, is_literal in zip(values, are_literals, strict=True)
+    ]
 
 
 def _arithmetic(name: str, *values: Value) -> Value:
@@ -174,15 +200,16 @@ def _operands(values: tuple[Value, ...], is_strict: bool = True) -> list[pa.Arra
     """Of a division. Unless it is strict, a divisor of zero becomes null."""
     one, other = as_arrays(_numbers(values))
     is_zero = pc.equal(other, cast(pa.scalar(0), other.type))
-    if not is_zero.true_count:
+    if not n_true(is_zero):
         return [one, other]
-    if is_strict and pc.and_(is_zero, one.is_valid()).true_count:
+    if is_strict and n_true(pc.and_(is_zero, one.is_valid())):
         raise InputError("An expression divides by zero. try_divide() makes that null.")
     return [one, only_where(pc.invert(is_zero), other)]
 
 
 def _divide(is_strict: bool, *values: Value) -> Value:
-    if not any(is_decimal(value.type) for value in values):
+    has_decimals = any(is_decimal(value.type) for value in values)
+    if _are_untyped(values) or is_null(values[0].type) or not has_decimals:
         one, other = values = tuple(implicit(value, DOUBLE) for value in values)
         if isinstance(other, pa.Scalar) and other.as_py():
             return pc.divide(one, other)
@@ -259,8 +286,8 @@ def _round(rounding: str, values: pa.Array, digits: int = 0) -> pa.Array:
     def result(number: Any) -> Any:
         exact = Decimal(str(number))
         if not exact.is_finite() or exact.as_tuple().exponent >= -digits:  # type: ignore[operator]
-            return number
-        return as_python(_WIDE.plus(exact.quantize(Decimal(1).scaleb(-digits), rounding, _WIDE)))
+            return number or abs(number)  # a zero loses its sign
+        return as_python(_WIDE.add(exact.quantize(Decimal(1).scaleb(-digits), rounding, _WIDE), 0))
 
     return each_distinct(result, numbers, kind)
 
@@ -269,14 +296,4 @@ typed("round", None, INT)(partial(_round, ROUND_HALF_UP))
 typed("bround", None, INT)(partial(_round, ROUND_HALF_EVEN))
 typed("rint", DOUBLE)(lambda numbers: pc.round(numbers, round_mode="half_to_even"))
 typed("sqrt", DOUBLE)(lambda numbers: pc.sqrt(numbers))
-typed("exp", DOUBLE)(lambda numbers: pc.exp(numbers))
-typed("sign signum", DOUBLE)(lambda numbers: pc.sign(numbers))
-typed("ln log", DOUBLE)(lambda numbers: pc.ln(_positive(numbers)))
-typed("log10", DOUBLE)(lambda numbers: pc.log10(_positive(numbers)))
-FUNCTIONS["pow"] = FUNCTIONS["power"] = lambda base, exponent: pc.power(
-    implicit(base, DOUBLE), implicit(exponent, DOUBLE)
-)
-
-
-def _positive(numbers: pa.Array) -> pa.Array:
-    return only_where(pc.invert(pc.less_equal(numbers, 0)), numbers)
+typed("sign signum", DOUBLE)(lambda n: pc.if_else(pc.equal(n, 0), n, pc.sign(n)))

@@ -24,7 +24,7 @@ def ranks(values: pa.Array) -> Numbers:
     encoded = pc.dictionary_encode(_flat(values))
     rank_of_code = np.zeros(len(encoded.dictionary) + 1, np.int64)
     rank_of_code[as_numpy(pc.sort_indices(encoded.dictionary))] = np.arange(1, len(rank_of_code))
-    return rank_of_code[as_numpy(encoded.indices, len(encoded.dictionary))]
+    return np.asarray(rank_of_code[as_numpy(encoded.indices, len(encoded.dictionary))])
 
 
 def sort_key(values: pa.Array, descends: bool = False) -> Numbers:

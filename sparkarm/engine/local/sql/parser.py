@@ -5,13 +5,15 @@ sqlglot does this too, but takes longer to load than a small file takes to mine.
 
 import re
 from collections.abc import Callable
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
+from math import inf
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from sparkarm.engine.arrow_types import BY_NAME, DURATION
+from sparkarm.engine.arrow_types import BY_NAME, DURATION, INSTANT
 from sparkarm.engine.local.sql.values import SqlError
 from sparkarm.sql import Name
 
@@ -21,7 +23,7 @@ _TOKEN = re.compile(
         | `(?:[^`]|``)*` | (?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\w* | \w+
         | <=> | <> | [<>!=]= | -> | \|\| | :: | . )"""
 )
-_NUMBER = re.compile(r"(?i)((?:\d+\.?\d*|\.\d+)(e[-+]?\d+)?)(bd|[dflsy]|)")
+_NUMBER = re.compile(r"(?i)(-?(?:\d+\.?\d*|\.\d+)(e[-+]?\d+)?)(bd|[dflsy]|)")
 _ESCAPE = re.compile(r"(?s)\\(?:u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|([01][0-7]{2})|(.))")
 _ESCAPED = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%"}
 _SUFFIXES = {"d": "double", "f": "float", "l": "bigint", "s": "smallint", "y": "tinyint"}
@@ -29,9 +31,11 @@ _SYNONYMS = {"byte": "tinyint", "short": "smallint", "integer": "int", "long": "
 _SYNONYMS |= {"real": "float", "timestamp_ltz": "timestamp"}
 _MICROS = {"hour": 3_600_000_000, "minute": 60_000_000, "second": 1_000_000}
 _STEPS = {"year": ("months", 12), "month": ("months", 1), "week": ("days", 7), "day": ("days", 1)}
+_NOW = ("current_date", "current_timestamp", "now")
+_MOST_LEVELS = 200  # of a tree, which is walked by recursion
 # From the loosest to the tightest.
-_COMPARISONS = ("=", "==", "!=", "<>", "<", "<=", ">", ">=", "<=>")
-_OPERATORS = [_COMPARISONS, ("+", "-", "||"), ("*", "/", "%", "div")]
+COMPARISONS = ("=", "==", "!=", "<>", "<", "<=", ">", ">=", "<=>")
+_OPERATORS = [COMPARISONS, ("+", "-", "||"), ("*", "/", "%", "div")]
 
 _Item = TypeVar("_Item")
 
@@ -73,7 +77,11 @@ def parse(text: str) -> Node:
 
 def parse_named(text: str) -> tuple[Node, list[str]]:
     """With the names after AS."""
-    return (column(text), []) if isinstance(text, Name) else _parse_named(text)
+    if isinstance(text, Name):
+        return column(text), []
+    if any(word in text.lower() for word in _NOW):  # whose tree holds the present time
+        return _whole(text, _Parser.named)
+    return _parse_named(text)
 
 
 def parse_term(text: str) -> Term:
@@ -91,7 +99,14 @@ def _parse_named(text: str) -> tuple[Node, list[str]]:
 
 def _whole(text: str, rule: Callable[["_Parser"], _Item]) -> _Item:
     parser = _Parser(text)
-    found = rule(parser)
+    try:
+        found = rule(parser)
+    except RecursionError:
+        raise SqlError("it is nested too deeply") from None
+    except SqlError:
+        raise
+    except (ValueError, TypeError, ArithmeticError) as error:
+        raise SqlError(f"a constant or a type is wrong: {error}") from None
     parser.expect("")
     return found
 
@@ -99,7 +114,7 @@ def _whole(text: str, rule: Callable[["_Parser"], _Item]) -> _Item:
 class _Parser:
     def __init__(self, text: str) -> None:
         self._tokens = [*filter(None, _TOKEN.findall(text)), "", ""]
-        self._at = 0
+        self._at, self._now = 0, datetime.now(UTC)
 
     def peek(self, ahead: int = 0) -> str:
         return self._tokens[self._at + ahead].lower()
@@ -128,6 +143,8 @@ class _Parser:
 
     def named(self) -> tuple[Node, list[str]]:
         node = self.expression()
+        if _n_levels(node) > _MOST_LEVELS:
+            raise SqlError("it is nested too deeply")
         if not self.take("as"):
             return node, []
         return node, list(self.listed(self.name, ")")) if self.take("(") else [self.name()]
@@ -168,10 +185,10 @@ class _Parser:
         return self._joined("or", lambda: self._joined("and", self._negation))
 
     def _joined(self, word: str, rule: Callable[[], Node]) -> Node:
-        node = rule()
+        nodes = [rule()]
         while self.take(word):
-            node = Node(word, (node, rule()))
-        return node
+            nodes.append(rule())
+        return _balanced(word, nodes)
 
     def _negation(self) -> Node:
         return Node("not", (self._negation(),)) if self.take("not", "!") else self._predicate()
@@ -216,7 +233,8 @@ class _Parser:
         return node
 
     def _signed(self) -> Node:
-        if self.take("-"):
+        if self.peek() == "-" and not _NUMBER.fullmatch(self.peek(1)):
+            self.next()
             return Node("negative", (self._signed(),))
         node = self._primary()
         while mark := self.take("[", ".", "::"):
@@ -234,8 +252,8 @@ class _Parser:
             return constant(self._string(), pa.string())
         if word.startswith("x'"):
             return constant(bytes.fromhex(self.next()[2:-1]))
-        if number := _NUMBER.fullmatch(word):
-            self.next()
+        if number := _NUMBER.fullmatch(word + self.peek(1) if word == "-" else word):
+            self._at += 1 + (word == "-")
             return _number(*number.groups())
         if self.take("("):
             node = self.expression()
@@ -255,7 +273,12 @@ class _Parser:
         name = self.name()
         if self.take("("):
             return self._windowed(self._call(word))
-        return Node(word) if word in ("current_date", "current_timestamp") else column(name)
+        return self._present(word) if word in _NOW[:2] else column(name)
+
+    def _present(self, name: str) -> Node:
+        """One moment for all rows."""
+        now = constant(self._now, INSTANT)
+        return Node("cast", (now,), pa.date32()) if name == "current_date" else now
 
     def _string(self) -> str:
         token = self.next()
@@ -278,7 +301,8 @@ class _Parser:
 
     def _interval(self) -> Node:
         self.next()
-        words = self._string().split() if _is_string(self.peek()) else [self.next()]
+        is_text = _is_string(self.peek())
+        words = self._string().split() if is_text else [(self.take("-") or "") + self.next()]
         number, unit = words if len(words) == 2 else (" ".join(words), self.name())
         unit = unit.lower().removesuffix("s")
         if unit in _STEPS and re.fullmatch(r"-?\d+", number):
@@ -297,6 +321,8 @@ class _Parser:
             self.expect("from")
             return Node("date_part", (part, *self.listed(self.expression, ")")))
         args = self.listed(self.expression, ")")
+        if name in _NOW and not args:
+            return self._present(name)
         return Node("cast", args, BY_NAME[name]) if name in BY_NAME else Node(name, args)
 
     def _windowed(self, call: Node) -> Node:
@@ -315,6 +341,20 @@ class _Parser:
         return self.listed(rule)
 
 
+def _balanced(name: str, nodes: list[Node]) -> Node:
+    """A chain of AND or OR, as a tree that stays shallow however long that is."""
+    if not (half := len(nodes) // 2):
+        return nodes[0]
+    return Node(name, (_balanced(name, nodes[:half]), _balanced(name, nodes[half:])))
+
+
+def _n_levels(root: Node) -> int:
+    level, n_levels = [root], 0
+    while level:
+        level, n_levels = [each for node in level for each in node.args], n_levels + 1
+    return n_levels
+
+
 def _is_string(token: str) -> bool:
     return bool(re.match(r"""(?s)r?['"].""", token))
 
@@ -329,7 +369,11 @@ def _unescaped(escape: re.Match[str]) -> str:
 def _number(digits: str, exponent: str | None, suffix: str) -> Node:
     if name := _SUFFIXES.get(suffix or "d" * bool(exponent)):
         number = float(digits) if name in ("double", "float") else int(digits)
-        return constant(number, BY_NAME[name])
-    if digits.isdigit() and not suffix and int(digits) < 2**63:
-        return constant(int(digits), pa.int32() if int(digits) < 2**31 else pa.int64())
-    return constant(Decimal(digits))
+        if (node := constant(number, BY_NAME[name])).value.as_py() in (inf, -inf):
+            raise SqlError(f"{digits} is too large")
+        return node
+    if "." not in digits and not suffix and -(2**63) <= int(digits) < 2**63:
+        return constant(int(digits), pa.int32() if -(2**31) <= int(digits) < 2**31 else pa.int64())
+    if not pa.types.is_decimal128((node := constant(Decimal(digits))).value.type):
+        raise SqlError(f"{digits} has too many digits")
+    return node

@@ -12,12 +12,25 @@ import pyarrow.compute as pc
 from sparkarm.engine.arrow_types import bytes_of
 from sparkarm.engine.local.sql.casts import BOOLEAN, INT, TEXT
 from sparkarm.engine.local.sql.signatures import typed
-from sparkarm.engine.local.sql.values import SqlError, each_distinct, lists_of, members
+from sparkarm.engine.local.sql.values import (
+    SqlError,
+    each_distinct,
+    lists_of,
+    members,
+    n_true,
+    only_where,
+)
 from sparkarm.errors import shown
 
-_PART = re.compile(r"(?s)\\[pP]\{\w+\}|\\u[0-9a-fA-F]{4}|\\.|\(\?[a-zA-Z-]+[:)]|\(\?<\w+>|\(\??|.")
+_PART = re.compile(
+    r"(?s)\\[pP]\{\w+\}|\\u[0-9a-fA-F]{4}|\\\d+|\\.|\{,|\(\?[a-zA-Z-]+[:)]|\(\?<\w+>|\(\??|."
+)
+# These mean something else in Java, or nothing.
+_NOT_ALIKE = re.compile(
+    r"\\[vZC0]|\\\d\d+|\\[pP]\{\w{3,}\}|\{,|\(\?[a-zA-Z-]*[^-is?(][a-zA-Z-]*[:)]"
+)
 _LINE_ENDS = "\n\r\x85\u2028\u2029"
-_AT_THE_END = rf"(?=(?:\r\n|[{_LINE_ENDS}])?\Z)"
+_AT_THE_END = rf"(?!(?<=\r)\n)(?=(?:\r\n|[{_LINE_ENDS}])?\Z)"
 _POSIX = {
     **{"Alpha": "a-zA-Z", "Digit": "0-9", "Alnum": "a-zA-Z0-9", "Upper": "A-Z", "Lower": "a-z"},
     **{"Space": r" \t-\r", "Punct": r"!-/:-@\[-`{-~", "Cntrl": r"\x00-\x1f\x7f"},
@@ -52,9 +65,9 @@ class _Regex(NamedTuple):
             return result
         odd = _ODD_IN_ANY_CASE if re.search(r"\(\?[a-z]*i", self.given) else _ODD
         is_odd = pc.match_substring_regex(text, odd)
-        if not is_odd.true_count:
+        if not n_true(is_odd):
             return result
-        return pc.if_else(is_odd, in_python(pc.if_else(is_odd, text, None)), result)
+        return pc.if_else(is_odd, in_python(only_where(is_odd, text)), result)
 
 
 @cache
@@ -66,12 +79,13 @@ def _compiled(pattern: str) -> _Regex:
             arrow = python = posix if in_class else f"[{posix}]"
         elif part.startswith(r"\u"):
             arrow = rf"\x{{{part[2:]}}}"
-        elif part in (r"\v", r"\Z") or re.fullmatch(r"\(\?[a-zA-Z-]*[^-is?(][a-zA-Z-]*[:)]", part):
+        elif _NOT_ALIKE.fullmatch(part):
             raise _unknown(pattern)
         elif in_class:
-            if part == "[" or for_python.endswith("&") and part == "&":
+            if part == "[" or (for_python.endswith("&") and part == "&"):
                 raise _unknown(pattern)
-            in_class = part != "]" or for_python.endswith(("[", "[^")) and for_python[-2:] != r"\["
+            is_first = for_python.endswith(("[", "[^")) and for_python[-2:] != r"\["
+            in_class = part != "]" or is_first
         elif part == "(" or part.startswith("(?<"):
             n_groups += 1
             arrow, python = f"(?P<g{n_groups}>", "("
@@ -137,6 +151,9 @@ def _replace(text: pa.Array, pattern: str, replacement: str) -> pa.Array:
     groups = [part for part in parts if isinstance(part, int)]
     if max(groups, default=0) > regex.n_groups or re.search(r"(?<!\\)\$(?!\d)", replacement):
         raise SqlError(f"{shown(replacement)} names a group that {shown(pattern)} lacks")
+    has_choices = re.search(r"\||[*?}]\?", pattern)
+    if re.fullmatch(r"(?s)(?:[^\\]|\\.)*\\", replacement) or (has_choices and _may_be_empty(regex)):
+        raise _unknown(pattern)
 
     def spelled(group: str) -> str:
         return "".join(group % p if isinstance(p, int) else p.replace("\\", r"\\") for p in parts)

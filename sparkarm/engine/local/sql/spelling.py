@@ -17,6 +17,7 @@ from sparkarm.engine.local.sql.values import (
     each_distinct,
     lists_of,
     members,
+    n_true,
     only_where,
 )
 
@@ -31,7 +32,7 @@ def rewritten(
     text: pa.Array, chosen: pa.Array, rewrite: Callable[[pa.Array], pa.Array]
 ) -> pa.Array:
     """The text with `rewrite` of the chosen rows in their place."""
-    if not chosen.true_count:
+    if not n_true(chosen):
         return text
     chosen = chosen.fill_null(False)
     return pc.replace_with_mask(text, chosen, rewrite(text.filter(chosen)))
@@ -72,16 +73,20 @@ def as_cell(values: pa.Array) -> pa.Array:
     return joined(text, each_distinct(_offset, micros, pa.string()))
 
 
-def as_json(values: pa.Array) -> pa.Array:
+def as_json(values: pa.Array, has_null_fields: bool = True) -> pa.Array:
     """Never null."""
     kind = values.type
     if pa.types.is_list(kind):
         inner, offsets = members(values)
-        text = joined("[", pc.binary_join(lists_of(as_json(inner), offsets, values), ","), "]")
+        listed = lists_of(as_json(inner, has_null_fields), offsets, values)
+        text = joined("[", pc.binary_join(listed, ","), "]")
     elif pa.types.is_struct(kind):
-        keys = (json.dumps(member.name, ensure_ascii=False) + ":" for member in kind)
-        pairs = map(joined, keys, map(as_json, values.flatten()))
-        text = joined("{", pc.binary_join_element_wise(*pairs, ","), "}")
+        pairs = []
+        for member, cells in zip(kind, values.flatten(), strict=True):
+            key = json.dumps(member.name, ensure_ascii=False)
+            pair = joined(f",{key}:", as_json(cells, has_null_fields))
+            pairs.append(pair if has_null_fields else pc.if_else(cells.is_valid(), pair, ""))
+        text = joined(pc.binary_replace_slice(joined(*pairs), 0, 1, "{"), "}")
         text = only_where(values.is_valid(), text)
     elif pa.types.is_binary(kind):
         from base64 import b64encode
@@ -94,6 +99,8 @@ def as_json(values: pa.Array) -> pa.Array:
         text = as_cell(values)
         text = rewritten(text, pc.match_substring_regex(text, r'["\\\x00-\x1f]'), _escaped)
         text = joined('"', text, '"')
+    elif pa.types.is_decimal(kind) and kind.scale > 6:  # here the small ones have an exponent
+        text = each_distinct(str, values, pa.string())
     else:
         text = as_text(values)
     return text.fill_null("null")

@@ -6,7 +6,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkarm.engine.local.sql.casts import BOOLEAN, INT, TEXT, implicit
+from sparkarm.engine.local.sql.casts import BOOLEAN, INT, LONG, TEXT, implicit
 from sparkarm.engine.local.sql.signatures import typed
 from sparkarm.engine.local.sql.spelling import as_json, rewritten
 from sparkarm.engine.local.sql.values import (
@@ -22,7 +22,7 @@ _TO_THE_END = 2**31 - 1
 
 
 def _in_case(name: str, text: pa.Array) -> pa.Array:
-    """Arrow maps single characters, and so knows neither ß nor the last σ of a word."""
+    """Arrow maps single characters, and so knows neither ß nor the last sigma of a word."""
     is_other = pc.invert(pc.string_is_ascii(text))
     in_python = partial(each_distinct, getattr(str, name), kind=TEXT)
     return rewritten(pc.call_function(f"ascii_{name}", [text]), is_other, in_python)
@@ -40,8 +40,14 @@ typed("endswith", TEXT, TEXT, gives=BOOLEAN)(lambda text, part: pc.ends_with(tex
 typed("contains", TEXT, TEXT, gives=BOOLEAN)(lambda text, part: pc.match_substring(text, part))
 typed("left", TEXT, INT)(lambda text, n: _substring(text, 1, n))
 typed("right", TEXT, INT)(lambda text, n: _substring(text, -n, n))
-typed("char chr", INT)(lambda n: each_distinct(lambda n: chr(n % 256) * (n >= 0), n, TEXT))
-typed("to_json", None)(lambda values: only_where(values.is_valid(), as_json(values)))
+typed("char chr", LONG)(lambda n: each_distinct(lambda n: chr(n % 256) * (n >= 0), n, TEXT))
+
+
+@typed("to_json", None)
+def _json(values: pa.Array) -> pa.Array:
+    if not pa.types.is_nested(values.type):
+        raise SqlError("to_json takes an array or a struct")
+    return only_where(values.is_valid(), as_json(values, has_null_fields=False))
 
 
 @typed("hex", None)

@@ -36,6 +36,10 @@ _FIELDS = {
     "xxx": ("zone", rf"{_HOURS}:\d\d"),
     "VV": ("zone", rf"(?:UTC|GMT)?{_HOURS}:\d\d|[A-Z][-+\w/]*"),
 }
+# What a field tells, if that is not itself. Java checks two that tell the same against each other.
+_TELLS = {"short_year": ["year"], "month_name": ["month"], "hour12": ["hour"], "zone": []}
+_TELLS |= {"day_of_year": ["month", "day"]}
+_MAY_BE_ABSENT = ("month", "day", "hour", "minute", "second", "fraction", "zone")
 
 
 def parse(text: pa.Array, pattern: str, as_clock: bool) -> pa.Array:
@@ -100,17 +104,27 @@ def spell(clock: pa.Array, pattern: str) -> pa.Array:
 
 @cache
 def _as_regex(pattern: str) -> tuple[str, list[str]]:
-    regex, names = "", list[str]()
+    regex, names, told, depth, after_digits = "", list[str](), set[str](), 0, False
     for is_field, part in _parts(pattern):
         if not is_field:
             regex += "".join(rf"\x{{{ord(character):x}}}" for character in part)
-        elif part in ("[", "]"):
+            after_digits = False
+        elif part == "[" or (part == "]" and depth):
             regex += "(?:" if part == "[" else ")?"
-        elif part in _FIELDS and (_FIELDS[part][0] not in names or _FIELDS[part][0] == "zone"):
-            regex += f"(?P<g{len(names)}>{_FIELDS[part][1]})"
-            names.append(_FIELDS[part][0])
+            depth += 1 if part == "[" else -1
         else:
-            raise _unknown(pattern, part)
+            name, matched = _FIELDS.get(part, ("", ""))
+            tells = _TELLS.get(name, [name])
+            # Java goes back to try fewer digits only for the first of the numbers in a run.
+            is_unsure = after_digits and bool(re.search("[?,]", matched)) and name != "zone"
+            is_absent = depth and name not in _MAY_BE_ABSENT
+            if not name or is_unsure or is_absent or told.intersection(tells):
+                raise _unknown(pattern, part)
+            regex, after_digits = f"{regex}(?P<g{len(names)}>{matched})", matched.startswith(r"\d")
+            names.append(name)
+            told.update(tells)
+    if depth or ("half_day" in told and "hour" not in told):
+        raise _unknown(pattern, "[" if depth else "a")
     return f"(?i)^(?P<all>{regex})$", names
 
 

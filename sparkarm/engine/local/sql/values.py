@@ -46,13 +46,18 @@ def as_numpy(values: pa.Array, missing: Any = 0) -> NDArray[Any]:
     return np.asarray(filled.to_numpy(zero_copy_only=False))
 
 
+def n_true(flags: pa.Array) -> int:
+    """The nulls are counted first, since Arrow 14 crashes where it has not done that yet."""
+    return int(flags.true_count) if flags.null_count < len(flags) else 0
+
+
 def nulls_of(values: pa.Array) -> NDArray[np.bool_] | None:
     return as_numpy(values.is_null()) if values.null_count else None
 
 
 def only_where(condition: pa.Array, values: pa.Array) -> pa.Array:
     """Null elsewhere."""
-    if condition.true_count == len(values):
+    if n_true(condition) == len(values):
         return values
     return values.take(pa.array(np.arange(len(values)), mask=~as_numpy(condition, False)))
 
