@@ -21,7 +21,8 @@ from sparkarm.cli.app import app
 
 events, watched = [], ("subprocess.", "os.fork", "os.exec", "os.posix_spawn", "socket.__new__")
 sys.addaudithook(lambda event, _: event.startswith(watched) and events.append(event))
-app("mine sales.csv --basket=no --item=item --min-count=1 --output=out".split(), standalone_mode=False)
+command = "mine sales.csv --basket=no --item=item --min-count=1 --output=out"
+app(command.split(), standalone_mode=False)
 print(events, sorted({"pandas", "plotly", "pyspark", "sqlglot"} & set(sys.modules)))
 """
 TELLING_RUN = """

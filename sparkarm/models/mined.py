@@ -43,7 +43,7 @@ class MinedModel(Model):
                 return self._plain_rules
             # The tasks then notice if this is not the reading that was mined.
             item_counts = count_items(self._itemsets.baskets)._replace(stats=self._vocabulary.stats)
-            return evaluate(self._given(None), item_counts, self.options)
+            return self._counted_once(evaluate(self._given(None), item_counts, self.options))
 
     @cached_property
     def segment_frame(self) -> Frame:
@@ -122,7 +122,12 @@ class MinedModel(Model):
 
     @cached_property
     def _plain_rules(self) -> Frame:
-        return self._rules.frame(self.options)
+        rules = self._rules.frame(self.options)
+        return rules if self._itemsets.constraints.holds_all_subsets else self._counted_once(rules)
+
+    def _counted_once(self, rules: Frame) -> Frame:
+        """Rules that are counted in the baskets cost far more to make than to keep in-process."""
+        return self._caches.add(rules) if rules.engine.container else rules
 
     def _with_options(self, options: MiningOptions) -> Model:
         return MinedModel(self._itemsets, options, self._origin, self._rules, self._sources)

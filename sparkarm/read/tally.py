@@ -60,7 +60,7 @@ class Tally:
         self._table = table
         cases = (f"if({holds}, {literal(reason)}, NULL)" for reason, holds in lacks.items())
         rows = rows.select("*", f"coalesce({', '.join(['skipped', *cases])}) AS reason")
-        is_unparsed = f"startswith(reason, {literal(unparsed(''))})"
+        is_unparsed = f"coalesce(startswith(reason, {literal(unparsed(''))}), false)"
         tests = {each: f"reason = {literal(each)}" for each in Reason}
         tests[Reason.UNPARSED] = is_unparsed
         metrics = {each.name: f"count_if({test})" for each, test in tests.items()}

@@ -113,7 +113,8 @@ NUMBERS = listed(r"""
     m * 3S ; m + -100 ; try_divide(m, 3) ; pmod(m, 3) ; nullif(m, 7) ; m / (1 + 2)
     CAST(x AS decimal(38, 30)) = 3 ; CAST(y AS decimal(38, 30)) + 1e-30BD > 1 ; m BETWEEN 0 AND 7
     - 1 ; -1::string ; 1 -1 ; -0.0 ; log2(x) ; log(x, n) ; log(1, x) ; power(x, 2) ; pow(n, id)
-    pow(odd, 2) ; pow(1, odd) ; pow(-1, odd) ; pow(10, y) ; exp(odd) ; log10(odd) ; ln(1 + x / 1e7) ; nanvl(f, NULL)
+    pow(odd, 2) ; pow(1, odd) ; pow(-1, odd)
+    pow(10, y) ; exp(odd) ; log10(odd) ; ln(1 + x / 1e7) ; nanvl(f, NULL)
     odd IN (0,1,2,3,4,5,6,7,8,9,10,11,12, double('nan')) ; b IN (true) ; i IN (NULL) ; NULL IN (1)
 """)
 CASTS = listed(r"""

@@ -142,7 +142,7 @@ class LocalFrame(Frame):
             if not key:
                 return np.zeros(len(batch), np.int32)
             hashes = spark_hash([column_of(node, Rows.of(batch)) for node in key])
-            return hashes & np.int32(N_BUCKETS - 1)
+            return np.asarray(hashes & N_BUCKETS - 1)
 
         def plan(_: Collection[int]) -> list[Partition]:
             shuffle = self._shuffled(buckets_of, N_BUCKETS if key else 1)
