@@ -10,6 +10,7 @@ _INTERRUPTED = 130
 def main() -> None:
     # Loading libraries makes many objects and no garbage.
     gc.set_threshold(1_000_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that no job uses
     from sparkarm.cli.app import app
 
     # Typer would build the checks of every command's flags.

@@ -36,8 +36,9 @@ def without_remarks(lines: Sequence[str]) -> list[str]:
 def _are_numbers(lines: Sequence[str]) -> bool:
     """Apart from some behind a mark."""
     plain = [line for line in lines if line.strip() and not re.match(_ANY, line)]
-    n_tagged = sum(bool(re.match(_ANY, line)) and not is_remark(line) for line in lines)
-    return len(plain) > n_tagged and all(re.fullmatch(r"[\d\s,;|]+", line) for line in plain)
+    if not all(re.fullmatch(r"[\d\s,;|]+", line) for line in plain):
+        return False
+    return len(plain) > sum(bool(re.match(_ANY, line)) and not is_remark(line) for line in lines)
 
 
 class LineRemarks(NamedTuple):
