@@ -4,6 +4,10 @@ import warnings
 from contextlib import AbstractContextManager
 from typing import Any, Self, cast
 
+from sparkarm.engine.choice import require_spark
+
+require_spark("sparkarm.ml")
+
 from pyspark import keyword_only
 from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param, Params, TypeConverters

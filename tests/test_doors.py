@@ -113,6 +113,8 @@ def test_no_key_is_rounded_on_its_way_through_pandas():
     [
         ("sales.csv", "not a builtins.str. Use sparkarm.read_baskets"),
         (["tea", "milk"], "is string. It must be an array"),
+        ([["tea"], "milk"], "lists beside single values"),
+        (["milk", ["tea"]], "lists beside single values"),
         ([], "is string|no basket"),
         (pd.DataFrame({"tea": [True]}), 'no column "items"'),
     ],

@@ -97,6 +97,8 @@ def test_every_command_runs_without_spark_or_java(wheel):
         refused = sparkarm(f"mine {needs_spark} --min-count=2", run)
         assert refused.returncode == 1
         assert "sparkarm[spark]" in refused.stderr
+    no_mllib = run("env/bin/python", "-c", "import sparkarm.ml", folder=folder)
+    assert "sparkarm[spark]" in no_mllib.stderr
 
 
 def test_a_local_run_starts_no_process_opens_no_socket_and_loads_no_pandas(tmp_path, file):

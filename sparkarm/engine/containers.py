@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from sparkarm.engine.arrow_types import conformed, spark_like
 from sparkarm.engine.places import Inputs
+from sparkarm.errors import InputError
 
 Notes = Mapping[str, Any]
 
@@ -132,29 +133,28 @@ def _of_pandas(frame: Any) -> Held:
 
 
 def _to_arrow(cells: Any) -> pa.ChunkedArray:
-    if hasattr(cells, "sparse"):
-        cells = cells.sparse.to_dense()
-    try:
-        values = pa.array(cells, from_pandas=True)
-    except _CONVERSION_ERRORS:
-        try:  # Arrow takes no frozenset
-            values = pa.array([_as_list(cell, list) for cell in cells], from_pandas=True)
-        except _CONVERSION_ERRORS:  # as with 536365 and "C536379"
-            values = pa.array([_as_text(_as_list(cell, list)) for cell in cells], from_pandas=True)
-    return _in_our_type(
-        values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
-    )
+    """Arrow takes no frozenset, and no numbers beside text, as with 536365 and "C536379"."""
+    cells = cells.sparse.to_dense() if hasattr(cells, "sparse") else cells
+    for convert in (None, _as_list, _as_text):
+        with suppress(*_CONVERSION_ERRORS):
+            values = pa.array(list(map(convert, cells)) if convert else cells, from_pandas=True)
+            break
+    else:
+        name = f'The column "{cells.name}"' if hasattr(cells, "name") else "The list"
+        raise InputError(f"{name} has lists beside single values. Make a list of each, or of none.")
+    is_chunked = isinstance(values, pa.ChunkedArray)
+    return _in_our_type(values if is_chunked else pa.chunked_array([values]))
 
 
-def _as_list(cell: Any, kind: type) -> Any:
-    return kind(cell) if isinstance(cell, Iterable) and not isinstance(cell, str | bytes) else cell
+def _as_list(cell: Any) -> Any:
+    return list(cell) if isinstance(cell, Iterable) and not isinstance(cell, str | bytes) else cell
 
 
 def _as_text(cell: Any) -> Any:
     import pandas as pd
 
-    if isinstance(cell, list):
-        return [_as_text(_as_list(member, list)) for member in cell]
+    if isinstance(cell := _as_list(cell), list):
+        return list(map(_as_text, cell))
     return None if pd.isna(cell) else str(cell)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sparkarm.engine.formats import MARKER
+from sparkarm.errors import InputError
 
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 
@@ -22,16 +23,21 @@ class Listing(NamedTuple):
         matches = (match for each in _expanded(str(path)) for match in glob.glob(each))  # noqa: PTH207
         roots = [path] if os.path.lexists(path) else sorted(set(map(Path, matches)))
         roots = [root for root in roots if root == path or not _is_hidden(root)]
-        files = [path] if path.is_file() else [file for root in roots for file in _files_in(root)]
+        try:
+            files = [path] if path.is_file() else [f for root in roots for f in _files_in(root)]
+        except OSError as error:
+            raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
         # A file such as _june.csv is data among others of its ending, and else a job's note.
         endings = {file.suffix for file in files if not file.name.startswith("_")}
         return Listing(roots, [file for file in files if not endings or file.suffix in endings])
 
-    def folders_of(self, file: Path) -> tuple[str, ...]:
-        """Those between its root and the file."""
+    def subfolders(self) -> set[tuple[str, ...]]:
+        """The ways from a root down to a file."""
         roots = set(self.roots)
-        root = next(place for place in (file, *file.parents) if place in roots)
-        return file.relative_to(root).parts[:-1]
+        return {
+            file.relative_to(next(at for at in (file, *file.parents) if at in roots)).parts[:-1]
+            for file in {file.parent: file for file in self.files}.values()
+        }
 
     @property
     def is_delta_table(self) -> bool:

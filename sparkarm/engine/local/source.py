@@ -92,12 +92,9 @@ def may_be_a_table(name: str) -> bool:
 
 def _partition_columns(listing: Listing, name: str) -> list[str]:
     """Those in the names of folders such as `day=1`, which all files must have alike."""
-    columns = None
-    for file in {file.parent: file for file in listing.files}.values():
-        folders = listing.folders_of(file)
-        own = [unquote(folder.partition("=")[0]) for folder in folders]
-        columns = own if columns is None else columns
-        if own != columns or not all("=" in folder for folder in folders):
-            deepest = max(listing.files, key=lambda each: len(each.parts))
-            raise InputError(has_subfolders(name, str(deepest)))
-    return columns or []
+    ways = listing.subfolders()
+    columns, *others = {tuple(unquote(each.partition("=")[0]) for each in way) for way in ways}
+    if others or not all("=" in folder for way in ways for folder in way):
+        deepest = max(listing.files, key=lambda each: len(each.parts))
+        raise InputError(has_subfolders(name, str(deepest)))
+    return list(columns)

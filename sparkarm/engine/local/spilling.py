@@ -16,6 +16,7 @@ import pyarrow as pa
 from sparkarm.engine.local.sql.ordering import stable_order
 from sparkarm.engine.local.sql.values import Indices
 from sparkarm.engine.local.threads import count_cores
+from sparkarm.kernels.core.runs import runs_of
 
 MEMORY_BYTES = 512 << 20  # of one store
 PARTITION_BYTES = 24 << 20
@@ -62,7 +63,8 @@ class Shuffle:
 
     def add(self, partition: int, batches: Iterable[pa.RecordBatch]) -> None:
         pieces = self._pieces[partition] = []
-        for batch in filter(len, batches):
+        runs = runs_of(filter(len, batches), lambda batch: batch.nbytes, SMALL_BYTES)
+        for batch in map(one_batch, runs):
             buckets = self._buckets_of(batch)
             if (buckets[1:] < buckets[:-1]).any():
                 batch = batch.take(stable_order(buckets))

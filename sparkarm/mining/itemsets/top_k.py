@@ -86,6 +86,10 @@ def _kth_counts(item_counts: ItemCounts, constraints: Constraints, options: Mini
 
 
 def _highest_counts(batches: Batches, growth: Growth, k: int) -> Batches:
+    # Threads share their arguments, and a search must not see its thresholds change under it.
+    limits = growth.constraints.limits
+    limits = limits._replace(min_counts=limits.min_counts.copy())
+    growth = growth._replace(constraints=growth.constraints._replace(limits=limits))
     blocks = (families for _, blocks in growth.grow(batches) for families in blocks)
     tally = _tally(blocks, growth.constraints, k)
     yield pa.RecordBatch.from_pydict(dict(zip(_TALLY, tally, strict=True)))
