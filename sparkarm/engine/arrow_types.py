@@ -1,5 +1,7 @@
 """Between the types of the pipeline and Arrow's."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -95,11 +97,12 @@ def conformed(values: pa.Array, kind: pa.DataType) -> pa.Array:
     return values.cast(kind, safe="[ns" not in str(values.type))
 
 
-def offsets_of(text: pa.Array) -> NDArray[np.int32]:
+def offsets_of(text: pa.Array) -> NDArray[Any]:
     """Where in its buffer each string begins, and the last one ends."""
     if not len(text):
         return np.zeros(1, np.int32)
-    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+    kind = np.dtype(np.int64 if str(text.type).startswith("large") else np.int32)
+    return np.frombuffer(text.buffers()[1], kind, len(text) + 1, kind.itemsize * text.offset)
 
 
 def bytes_of(text: pa.Array) -> NDArray[np.uint8]:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkarm.engine.arrow_types import offsets_of
+from sparkarm.engine.arrow_types import offsets_of, spark_like
 from sparkarm.kernels.core.murmur import SEED, Hashes, hash_bytes, hash_words
 
 
@@ -50,7 +50,7 @@ def _folded(seeds: Hashes, values: pa.Array) -> Hashes:
         if kind.precision <= 18:
             return _folded(seeds, whole.cast(pa.int64()))
         return _folded(seeds, pa.array(map(_as_java_bytes, map(int, whole.to_pylist()))))
-    if kind in (pa.string(), pa.binary()):
+    if spark_like(kind) in (pa.string(), pa.binary()):
         data = np.frombuffer(values.buffers()[2] or b"", np.uint8)
         return hash_bytes(seeds, data, offsets_of(values))
     if pa.types.is_floating(kind):

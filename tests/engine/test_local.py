@@ -15,7 +15,7 @@ from sparkarm.engine.local import spilling, text, threads
 from sparkarm.engine.local.engine import LocalEngine
 from sparkarm.engine.stopping import stop_if_asked
 from sparkarm.mining.prepare import packing
-from sparkarm.read.text import parts
+from sparkarm.read.text import parts, records
 from tests import oracle
 from tests.results import baskets_of, counts, rows
 
@@ -32,6 +32,7 @@ def cramped(request, monkeypatch):
         (text, "_SAMPLE_BLOCK_BYTES", 7),
         (text, "_BLOCK_BYTES", 50),
         (parts, "_CHUNK_BYTES", 100),
+        (records, "_WORTH_A_KERNEL", 0),
         (packing, "BLOCK_BYTES", 200),
     ]:
         monkeypatch.setattr(module, name, value)

@@ -76,7 +76,7 @@ def test_a_source_that_changes_between_passes_is_an_error(spark, monkeypatch, ea
     monkeypatch.setattr(counting, "EARLY_PARTITIONS", early_partitions)
     draw = "int(double(reflect('java.lang.Math', 'random')) * 9)"
     with pytest.raises(sparkarm.InputError, match="changed between two readings"):
-        mine(spark.range(200).selectExpr(f"array({draw}, 10) AS items"), min_count=1)
+        mine(spark.range(200).selectExpr(f"array({draw}, 10) AS items"), min_count=1, num_groups=2)
 
 
 def test_the_result_needs_neither_a_cache_nor_the_source(session, file):

@@ -13,7 +13,7 @@ from sparkarm import InputError
 from sparkarm.read.layouts.lists import items_in
 from sparkarm.read.text.parts import Decoding
 from sparkarm.read.text.records import split_rows
-from sparkarm.read.values.strings import tidy_name
+from sparkarm.read.values.strings import are_empty, is_one_of, tidy, tidy_name
 
 CELLS = st.text("ab ,;\"'\\\n[é😀\u0a0a", max_size=5).map(tidy_name).filter(bool)
 ROWS = st.lists(st.lists(CELLS, min_size=1, max_size=4), min_size=1, max_size=8)
@@ -31,16 +31,30 @@ def as_csv(rows, **dialect):
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     st.sampled_from(["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "gb18030"]),
     st.integers(1, 5),
+    st.sampled_from([0, 1000]),
 )
-def test_rows_survive_any_cut_into_batches(rows, separator, quoting, encoding, batch_size):
+def test_rows_survive_any_cut_into_batches(rows, separator, quoting, encoding, batch_size, worth):
     data = as_csv(rows, delimiter=separator, quoting=quoting).encode(encoding)
     lines = data.removesuffix(b"\n").split(b"\n")
     batches = pa.table({"line": lines, "start": [0] * len(lines)}).to_batches(batch_size)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("sparkarm.read.text.parts._CHUNK_BYTES", 1)
+        patch.setattr("sparkarm.read.text.records._WORTH_A_KERNEL", worth)
         parts = Decoding("a.csv", encoding).parts_of(batches)
         found = [row for part in parts for some in split_rows(part, separator) for row in some]
     assert [row.as_py() for row in found] == rows
+
+
+@given(
+    st.lists(st.none() | st.text("a é\t\u00a0", max_size=3), max_size=6),
+    st.sampled_from([pa.string(), pa.large_string()]),
+)
+def test_the_quick_looks_at_bytes_agree_with_python(cells, kind):
+    text = pa.array([" é", *cells], kind)[1:]
+    assert tidy(text).to_pylist() == [tidy_name(cell or "") or None for cell in cells]
+    assert are_empty(text).tolist() == [not cell for cell in cells]
+    words = ["a", "é a"]
+    assert is_one_of(text, pa.array(words, kind)).tolist() == [cell in words for cell in cells]
 
 
 @given(ROWS, st.sampled_from([json.dumps, repr, ascii, lambda row: repr(tuple(row))]))

@@ -10,11 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkarm.errors import InputError, shown
+from sparkarm.kernels.core.splitting import split_lines
 from sparkarm.read.text.parts import Part, lines_in
 from sparkarm.read.values.cells import SPACES, split_plain
 
 MAX_CELL_LENGTH = 16 << 20
 
+_WORTH_A_KERNEL = 1 << 20  # characters. For fewer, it is not even compiled
 _STAND_IN = "\x1f"
 _ROW = pa.list_(pa.string())
 
@@ -57,19 +59,12 @@ def _split(chunk: str, separator: str, file: str) -> tuple[pa.ListArray, str]:
 
 
 def _split_at_marks(chunk: str, separator: str) -> pa.ListArray:
-    """For one byte between the cells, NumPy takes half the time of Arrow's two splits."""
-    if separator == SPACES or len(separator.encode()) > 1:
+    if separator == SPACES or len(separator.encode()) > 1 or len(chunk) < _WORTH_A_KERNEL:
         return split_plain(lines_in(chunk), separator)
-    data = np.frombuffer(encoded := chunk.encode(), np.uint8)
-    is_mark = data == ord(separator)
-    is_mark |= data == ord("\n")
-    ends, text = np.flatnonzero(is_mark), encoded.translate(None, f"{separator}\n".encode())
-    offsets = np.arange(1, -len(ends), -1, dtype=np.int32)  # less the marks before each cell
-    offsets[0] = 0
-    offsets[1:] += ends
-    cells = pa.StringArray.from_buffers(len(ends), *map(pa.py_buffer, (offsets, text)))
-    rows = np.append(0, np.flatnonzero(data[ends] == ord("\n")) + 1)
-    return pa.ListArray.from_arrays(rows.astype(np.int32), cells)
+    text, cell_offsets, row_offsets = split_lines(chunk.encode(), ord(separator))
+    buffers = map(pa.py_buffer, (cell_offsets, text))
+    cells = pa.StringArray.from_buffers(len(cell_offsets) - 1, *buffers)
+    return pa.ListArray.from_arrays(row_offsets, cells)
 
 
 def _parse(lines: list[str], separator: str, file: str) -> tuple[pa.ListArray, int]:
