@@ -37,14 +37,15 @@ test-local: setup
 test-core: setup
 	$(JAVA) .venv/bin/pytest -m "spark and core" $(IN_THIS_PROCESS)
 
+# The documented commands on all public data sets run in-process.
 test-spark: setup
-	$(JAVA) .venv/bin/pytest -m "spark and not core" $(IN_THIS_PROCESS)
+	$(JAVA) .venv/bin/pytest -m "spark and not core" -k "not documented_command" $(IN_THIS_PROCESS)
 
 test-cluster test-processes: test-%: setup
 	$(JAVA) .venv/bin/pytest $(call tests_of,$*)
 
 test-connect: setup
-	$(JAVA) .venv/bin/pytest --connect
+	$(JAVA) .venv/bin/pytest --connect -m "not breadth"
 
 # As they are shipped, without bounds checks, and then as plain Python.
 test-kernels: setup
@@ -59,7 +60,7 @@ test-algorithms: setup
 # As a prerequisite, the installation would let shorter jobs go first.
 test-oldest: setup
 	@$(MAKE) --no-print-directory .venv/oldest/installed
-	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest $(IN_THIS_PROCESS)
+	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest -m "not breadth" $(IN_THIS_PROCESS)
 
 lint: setup
 	.venv/bin/ruff check

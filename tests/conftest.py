@@ -20,6 +20,8 @@ os.environ["PYSPARK_PYTHON"] = sys.executable
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["SPARK_SUBMIT_OPTS"] = QUICK_JVM
 
+ON_EVERY_SPARK = ("core", "only_spark", "platforms")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -31,9 +33,12 @@ def pytest_addoption(parser):
     parser.addoption("--algorithm", help="mine with this one wherever a test names none")
 
 
+def engine_of(test):
+    return hasattr(test, "callspec") and test.callspec.params.get("both_engines")
+
+
 def is_local_but_needs_spark(test):
-    is_local = hasattr(test, "callspec") and test.callspec.params.get("both_engines") == "local"
-    return is_local and test.get_closest_marker("only_spark")
+    return engine_of(test) == "local" and test.get_closest_marker("only_spark")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -42,6 +47,8 @@ def pytest_collection_modifyitems(config, items):
     for test in items:
         if "spark" in test.fixturenames:
             test.add_marker("spark")
+        if engine_of(test) == "spark" and not any(map(test.get_closest_marker, ON_EVERY_SPARK)):
+            test.add_marker("breadth")
     if config.getoption("connect"):
         items[:] = [
             test

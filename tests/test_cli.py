@@ -88,7 +88,7 @@ def test_the_summary_accounts_for_every_row(mine, file, tmp_path, is_stored):
         cells = pa.array(
             sales, pa.struct({"no": pa.string(), "item": pa.string(), "n": pa.int32()})
         )
-        pq.write_to_dataset(pa.Table.from_struct_array(cells), path)
+        pq.write_to_dataset(pa.table(cells.flatten(), ["no", "item", "n"]), path)
     flags = path, "--basket", "no", "--item", "item", "--min-count", 1
     printed = words(mine(*flags, "--where", "n > 0").stdout)
     expected += "1 left out by --where, 1 without a basket key, 1 without an item Baskets 3"

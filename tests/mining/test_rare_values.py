@@ -13,6 +13,8 @@ from tests import oracle
 from tests.frames import records, select, where
 from tests.results import baskets_of, counts, rows
 
+pytestmark = pytest.mark.platforms
+
 HUGE = 2**64 - 1
 
 

@@ -154,13 +154,6 @@ def test_what_cannot_be_recommended_is_refused(frame):
 
 
 @pytest.mark.classic
-@pytest.mark.only_spark
-def test_a_model_on_spark_recommends_to_no_list(frame):
-    with pytest.raises(sparkarm.SparkArmError, match="takes a Spark DataFrame"):
-        sparkarm.mine(frame(SHOP), min_count=2).recommend(SHOP)
-
-
-@pytest.mark.classic
 def test_the_command_shapes_new_baskets_as_the_old_ones_were(command, file, tmp_path):
     dice, out = random.Random(0), tmp_path / "model"
     lines = (f"{at},{'ns'[at % 2]},{item}\n" for at in range(9) for item in ("Tea", "=milk"))

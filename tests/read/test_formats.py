@@ -15,6 +15,8 @@ from tests.frames import columns
 from tests.results import baskets_of, rows
 from tests.workbooks import workbook
 
+pytestmark = pytest.mark.platforms
+
 
 class TestStored:
     @pytest.fixture

@@ -15,6 +15,8 @@ from sparkarm.read import origin
 from tests.frames import select, where
 from tests.results import rows
 
+pytestmark = pytest.mark.platforms
+
 SALES = "no,sku,name\n1,007,Tea\n2,007,tea (old)\n3,007,Tea\n1,7,\n1,8,Jam\n1,9,Jam\n"
 LONG = {"basket": "no", "item": "sku"}
 

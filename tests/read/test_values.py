@@ -15,6 +15,8 @@ from sparkarm.read.values.times import timed
 from tests.frames import records, select, size
 from tests.results import rows
 
+pytestmark = pytest.mark.platforms
+
 NUMBERS = {
     **dict.fromkeys(
         ["1234.5", "1,234.5", "1 234.5", "1'234.5", "1\u2019234.5", " 1234.5 "], 1234.5

@@ -6,6 +6,8 @@ import sparkarm
 from sparkarm.failures import explained
 from tests.frames import records
 
+pytestmark = pytest.mark.platforms
+
 COLUMNS = ["item", "Invoice No", "price", "n", "code", "day"]
 ROWS = [
     ("a", "536365", "0.85", "10", "007", "2024-01-02 09:00:00"),

@@ -9,6 +9,8 @@ from sparkarm.engine.choice import frame_of
 from sparkarm.store.export import readable
 from tests.results import rows, words
 
+pytestmark = pytest.mark.platforms
+
 SALES = "tea,milk\ntea,milk\ntea\njam\n"
 
 

@@ -13,6 +13,8 @@ from tests import oracle
 from tests.frames import dtypes, records, select, where
 from tests.results import FORMAT_1, rows
 
+pytestmark = pytest.mark.platforms
+
 SHOP = [["tea", "milk"], ["tea", "milk", "jam"], ["tea", "jam"], ["tea", "milk"], ["soap"]]
 
 
