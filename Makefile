@@ -37,9 +37,10 @@ test-local: setup
 test-core: setup
 	$(JAVA) .venv/bin/pytest -m "spark and core" $(IN_THIS_PROCESS)
 
-# The documented commands on all public data sets run in-process.
+# The documented commands on all public data sets, and files saved in other ways, run in-process.
 test-spark: setup
-	$(JAVA) .venv/bin/pytest -m "spark and not core" -k "not documented_command" $(IN_THIS_PROCESS)
+	$(JAVA) .venv/bin/pytest -m "spark and not core" -k "not documented_command and not saved_again" \
+		$(IN_THIS_PROCESS)
 
 test-cluster test-processes: test-%: setup
 	$(JAVA) .venv/bin/pytest $(call tests_of,$*)
@@ -60,7 +61,8 @@ test-algorithms: setup
 # As a prerequisite, the installation would let shorter jobs go first.
 test-oldest: setup
 	@$(MAKE) --no-print-directory .venv/oldest/installed
-	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest -m "not breadth" $(IN_THIS_PROCESS)
+	PATH="$(VENV)/oldest/bin:$$PATH" $(JAVA) .venv/oldest/bin/pytest -m "not breadth" $(IN_THIS_PROCESS) \
+		$(foreach slow,combinations docs kernels prefixspan reference saved_again,--ignore $(call tests_of,$(slow)))
 
 lint: setup
 	.venv/bin/ruff check
