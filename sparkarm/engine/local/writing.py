@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkarm.engine.interface import Batches, FileFormat
+from sparkarm.engine.local.sql.casts import BLANKS
 from sparkarm.engine.local.sql.spelling import as_cell, as_json, joined, rewritten
 from sparkarm.kernels.core.runs import runs_of
 
 _ENDINGS = {"parquet": "snappy.parquet", "jsonl": "json", "csv": "csv", "text": "txt"}
 _ROW_GROUP_BYTES = 16 << 20
 _ROWS_AT_ONCE = 1 << 16
-_BLANKS = "".join(map(chr, range(33)))
 
 
 @contextmanager
@@ -78,7 +78,7 @@ def _csv_lines(columns: list[pa.Array]) -> pa.Array:
     def cells(values: pa.Array) -> pa.Array:
         text = as_cell(values)
         if values.type == pa.string():
-            text = pc.ascii_trim(text, _BLANKS)
+            text = pc.ascii_trim(text, BLANKS)
             text = rewritten(text, pc.match_substring_regex(text, '^$|[,"\r\n]'), quoted)
         return text.fill_null("")
 

@@ -32,7 +32,7 @@ BOOLEAN, DATE = pa.bool_(), pa.date32()
 TIMES = (DATE, CLOCK, INSTANT)  # each can stand for those before it
 MOST_DIGITS = 38
 
-_BLANKS = "".join(map(chr, range(33)))
+BLANKS = "".join(map(chr, range(33)))
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _IN_HEXADECIMAL = r"^[-+]?0[xX][\da-fA-F.]+[pP][-+]?\d+[dDfF]?$"
 _TRUE, _FALSE = ("t", "true", "y", "yes", "1"), ("f", "false", "n", "no", "0")
@@ -146,7 +146,7 @@ def _converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
 
 
 def _parsed(text: pa.Array, kind: pa.DataType) -> pa.Array:
-    text = pc.ascii_trim(text, _BLANKS + "\x7f" * (not is_floating(kind) and not is_decimal(kind)))
+    text = pc.ascii_trim(text, BLANKS + "\x7f" * (not is_floating(kind) and not is_decimal(kind)))
 
     def like(pattern: str) -> pa.Array:
         return only_where(pc.match_substring_regex(text, f"^(?:{pattern})$"), text)
