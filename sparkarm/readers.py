@@ -180,7 +180,8 @@ def _shaped(frame: Any, spark: Any, options: LayoutOptions) -> Any:
 def _with_labels(baskets: Frame) -> Any:
     """For the user. A frame in memory has its labels there too, whatever becomes of their file."""
     frame = for_user(baskets)
-    if baskets.engine.container and (names := Origin.of(baskets.schema[-1]).names(baskets.engine)):
+    engine = baskets.engine
+    if not engine.is_lazy and (names := Origin.of(baskets.schema[-1]).names(engine)):
         with unchanged(names):
             names.cache()
             names.count()

@@ -1,10 +1,6 @@
 """Between the types of the pipeline and Arrow's."""
 
-from typing import Any
-
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from sparkarm.engine.types import Type, array_of, struct_of
 
@@ -95,17 +91,3 @@ def conformed(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if values.null_count == len(values):
         return pa.nulls(len(values), kind)
     return values.cast(kind, safe="[ns" not in str(values.type))
-
-
-def offsets_of(text: pa.Array) -> NDArray[Any]:
-    """Where in its buffer each string begins, and the last one ends."""
-    if not len(text):
-        return np.zeros(1, np.int32)
-    kind = np.dtype(np.int64 if str(text.type).startswith("large") else np.int32)
-    return np.frombuffer(text.buffers()[1], kind, len(text) + 1, kind.itemsize * text.offset)
-
-
-def bytes_of(text: pa.Array) -> NDArray[np.uint8]:
-    """Those of all its strings, without the rest of a buffer that it shares."""
-    offsets = offsets_of(text)
-    return np.frombuffer(text.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]

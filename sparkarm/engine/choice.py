@@ -1,4 +1,4 @@
-"""The input decides the engine. An engine's libraries are loaded only once it is chosen."""
+"""The input decides the engine. pyspark is loaded only once Spark is chosen."""
 
 from importlib.util import find_spec
 from typing import Any
@@ -66,16 +66,14 @@ def frame_of(
 
 def moved(frame: Frame, engine: Engine) -> Frame:
     """For rules and lookup tables, which go to the engine of the baskets."""
-    is_there = (frame.engine.identity, frame.engine.container) == (
-        engine.identity,
-        engine.container,
-    )
+    own = frame.engine
+    is_there = own.identity == engine.identity and own.container == engine.container
     return frame if is_there else engine.frame(frame.collect())
 
 
 def for_user(frame: Frame) -> Any:
     """A Spark frame stays lazy. One in memory is computed now."""
-    if not frame.engine.container:
+    if frame.engine.is_lazy:
         return frame.native
     with explained(), unchanged(frame):
         return frame.native

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkarm.engine.arrow_types import offsets_of, spark_like
+from sparkarm.engine.arrays import offsets_of
+from sparkarm.engine.arrow_types import spark_like
 from sparkarm.kernels.core.murmur import SEED, Hashes, hash_bytes, hash_words
 
 

@@ -291,6 +291,16 @@ class File(Place):
     @abstractmethod
     def parent(self) -> Self: ...
 
+    def read_bytes(self, limit: int = 1 << 30) -> bytes:
+        """Of a file, or of the parts of a folder, which is how Spark itself writes one."""
+        if not self.is_folder():
+            return self._first_bytes(limit)
+        parts = sorted(name for name in self.names() if name.startswith("part-"))
+        return b"".join((self / part).read_bytes(limit) for part in parts)
+
+    @abstractmethod
+    def _first_bytes(self, limit: int) -> bytes: ...
+
     def write_rows(self, frame: Frame) -> None:
         frame.write(str(self), "parquet")
 
@@ -302,7 +312,12 @@ class Engine(ABC):
     name: str
     sql_error: type[Exception]  # what it raises for an expression that it cannot take
     sql_refusal: str  # what that means
-    container: Container | None = None  # in which users get their rows. Spark's frames are lazy
+    container: Container | None = None  # in which users get their rows
+
+    @property
+    def is_lazy(self) -> bool:
+        """Whether users get frames that are yet to be computed, and each action starts a job."""
+        return self.container is None
 
     @property
     @abstractmethod

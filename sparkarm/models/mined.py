@@ -127,7 +127,7 @@ class MinedModel(Model):
 
     def _counted_once(self, rules: Frame) -> Frame:
         """Rules that are counted in the baskets cost far more to make than to keep in-process."""
-        return self._caches.add(rules) if rules.engine.container else rules
+        return rules if rules.engine.is_lazy else self._caches.add(rules)
 
     def _with_options(self, options: MiningOptions) -> Model:
         return MinedModel(self._itemsets, options, self._origin, self._rules, self._sources)

@@ -162,7 +162,7 @@ class Model(ABC, Generic[ResultFrame]):
                 given = self._given(chosen)
                 given = given._replace(frame=moved(given.frame, frame.engine))
                 evaluated = for_user(evaluate(given, count_items(packed), checked))
-            if not frame.engine.container:  # the result is lazy
+            if frame.engine.is_lazy:
                 caches.keep(packed.frame)
                 self._caches.keep_for(packed.frame, evaluated)
         return evaluated

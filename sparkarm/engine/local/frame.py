@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pyarrow as pa
 
+from sparkarm.engine.arrays import n_true
 from sparkarm.engine.arrow_types import conformed, from_arrow, to_arrow
 from sparkarm.engine.changes import Stamps, changed_file
 from sparkarm.engine.containers import Provenance, is_noted_somewhere
@@ -20,7 +21,7 @@ from sparkarm.engine.local.sql.aggregates import Aggregation
 from sparkarm.engine.local.sql.casts import cast, common_type
 from sparkarm.engine.local.sql.evaluation import Rows, column_of, condition_of
 from sparkarm.engine.local.sql.parser import Node, parse, parse_named, parse_term
-from sparkarm.engine.local.sql.values import SqlError, n_true
+from sparkarm.engine.local.sql.values import SqlError
 from sparkarm.engine.local.storage import USE_SPARK
 from sparkarm.engine.local.threads import run_all
 from sparkarm.engine.places import Inputs

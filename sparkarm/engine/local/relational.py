@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 
+from sparkarm.engine.arrays import as_numpy
 from sparkarm.engine.local.spilling import one_batch
 from sparkarm.engine.local.sql.evaluation import Rows, column_of
 from sparkarm.engine.local.sql.ordering import codes, sort_key
 from sparkarm.engine.local.sql.parser import Node, Term, Window
-from sparkarm.engine.local.sql.values import as_numpy
 from sparkarm.engine.local.sql.windows import over
 
 

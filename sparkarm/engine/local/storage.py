@@ -90,11 +90,7 @@ class LocalFile(File):
         if self._checksum.exists():
             self._checksum.rename(target._checksum)
 
-    def read_bytes(self, limit: int = 1 << 30) -> bytes:
-        """Of a file, or of the parts of a folder, which is how Spark Connect writes one."""
-        if self.is_folder():
-            parts = sorted(name for name in self.names() if name.startswith("part-"))
-            return b"".join((self / part).read_bytes(limit) for part in parts)
+    def _first_bytes(self, limit: int) -> bytes:
         with self._path.open("rb") as opened:
             return opened.read(min(limit, self._path.stat().st_size))
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import rewritten
 from sparkarm.engine.interface import Batches, FileFormat
 from sparkarm.engine.local.sql.casts import BLANKS
-from sparkarm.engine.local.sql.spelling import as_cell, as_json, joined, rewritten
+from sparkarm.engine.local.sql.spelling import as_cell, as_json, joined
 from sparkarm.kernels.core.runs import runs_of
 
 _ENDINGS = {"parquet": "snappy.parquet", "jsonl": "json", "csv": "csv", "text": "txt"}

@@ -9,6 +9,7 @@ from urllib.request import url2pathname
 from pyspark.sql import SparkSession
 
 from sparkarm.engine.interface import File
+from sparkarm.engine.local.storage import LocalFile
 from sparkarm.engine.locks import Board, Confirm, leased, locked
 from sparkarm.engine.spark import platform
 from sparkarm.errors import OutputError
@@ -58,7 +59,7 @@ class Location(File):
     def names(self) -> set[str]:
         """Without Hadoop's checksums."""
         if folder := self._local:  # which saves two calls to the JVM for each
-            return {entry.name for entry in folder.iterdir() if not entry.match(".*.crc")}
+            return LocalFile(folder).names()
         return {entry.getPath().getName() for entry in self._files.listStatus(self._path)}
 
     @property
@@ -84,14 +85,9 @@ class Location(File):
         moved = not target.exists() and self._files.rename(self._path, target._path)
         _require(moved, f"move {self} to {target}")
 
-    def read_bytes(self, limit: int = 1 << 30) -> bytes:
-        """Of a file, or of the parts of a folder, which is how Spark itself writes one."""
-        if self.is_folder():
-            parts = sorted(name for name in self.names() if name.startswith("part-"))
-            return b"".join((self / part).read_bytes(limit) for part in parts)
+    def _first_bytes(self, limit: int) -> bytes:
         if file := self._local:  # past Hadoop's checksum, since it may have been edited by hand
-            with file.open("rb") as opened:
-                return opened.read(min(limit, file.stat().st_size))
+            return LocalFile(file).read_bytes(limit)
         size = min(limit, self._files.getFileStatus(self._path).getLen())
         stream = self._files.open(self._path)
         try:

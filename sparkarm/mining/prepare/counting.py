@@ -72,7 +72,7 @@ def count_items(
     entry, nth = baskets.entry_columns, "(spark_partition_id() + 1)"
     is_small = f"{nth} <= {EARLY_PARTITIONS} AND {nth} * n_bytes <= {_EARLY_BYTES}"
     early = [f"if(is_small, {name}, NULL) AS {name}" for name in (*entry, "freq", "buckets")]
-    most_bytes = 2 * _IN_PROCESS_ITEMS if fetches_small and baskets.is_on_spark else 0
+    most_bytes = 2 * _IN_PROCESS_ITEMS if fetches_small and baskets.frame.engine.is_lazy else 0
     is_fetched = f"is_small AND n_block_bytes <= {most_bytes}"
     early.append(f"if({is_fetched}, block, NULL) AS block")
     blocks = (

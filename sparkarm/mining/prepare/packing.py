@@ -85,10 +85,6 @@ class PackedBaskets(NamedTuple):
     def entry_columns(self) -> list[str]:
         return [*key_names(self.by), "item"]
 
-    @property
-    def is_on_spark(self) -> bool:
-        return self.frame.engine.container is None
-
     def pooled(self) -> "PackedBaskets":
         """The same blocks, with their segments taken as one."""
         return self._replace(by={})

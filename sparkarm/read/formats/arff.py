@@ -9,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask
 from sparkarm.errors import InputError, preview, shown
 from sparkarm.read.tables.table import Field, Reason
 from sparkarm.read.tables.text_table import Rows, TextTable
 from sparkarm.read.text.lines import Lines
 from sparkarm.read.text.parts import Part, lines_in
 from sparkarm.read.values.cells import QUOTED, tokens, unquoted
-from sparkarm.read.values.strings import as_mask, tidy_name
+from sparkarm.read.values.strings import tidy_name
 
 _TOKEN = rf"""[\s,]+|%.*|({QUOTED}|[{{}}"']|[^\s,{{}}%]+)"""
 _DATA = r"(?i)^\s*@data\s*(?:%.*)?$"

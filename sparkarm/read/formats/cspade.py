@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask
 from sparkarm.errors import InputError
 from sparkarm.options import ReadOptions
 from sparkarm.read.tables.table import Field
@@ -16,7 +17,6 @@ from sparkarm.read.text.delimited import Delimited
 from sparkarm.read.text.lines import Lines
 from sparkarm.read.text.parts import Part
 from sparkarm.read.values.cells import SPACES
-from sparkarm.read.values.strings import as_mask
 
 _N_LEADING = 3
 

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkarm.engine.arrow_types import offsets_of
+from sparkarm.engine.arrays import Mask, as_mask, offsets_of
 from sparkarm.engine.types import INT, LONG, TIMESTAMP
 from sparkarm.errors import OptionError, shown
 from sparkarm.kernels.sequences.access_log import TEXTS, parse_requests
 from sparkarm.read.tables.table import Columns, Field, Reason, unparsed
 from sparkarm.read.tables.text_table import Rows
 from sparkarm.read.text.parts import Part, lines_in
-from sparkarm.read.values.strings import PADDING, Mask, as_mask
+from sparkarm.read.values.strings import PADDING
 
 _ACCESS_LINE = re.compile(r' \[\d\d/\w{3}/\d{4}:[\d:]{8} [-+]\d{4}\] "(?:[^"]|-")')
 _EXAMPLES_IN_A_CHUNK = 10

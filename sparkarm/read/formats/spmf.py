@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask
 from sparkarm.engine.types import STRING, array_of
 from sparkarm.errors import InputError, shown
 from sparkarm.read.tables.table import Field, Reason
@@ -13,7 +14,7 @@ from sparkarm.read.tables.text_table import Rows, TextTable
 from sparkarm.read.text.lines import Lines
 from sparkarm.read.text.parts import Part, lines_in
 from sparkarm.read.values.cells import SPACES, split_plain
-from sparkarm.read.values.strings import as_mask, lists_of, members_of
+from sparkarm.read.values.strings import lists_of, members_of
 
 _REMARK = r"^\s*[@#%]"
 # In a sequence, -1 ends a step and -2 the whole; <3> is a time. Utilities stand in brackets, and

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask
 from sparkarm.engine.types import Type
 from sparkarm.errors import InputError
 from sparkarm.options import LayoutOptions
@@ -15,7 +16,7 @@ from sparkarm.read.tables.table import Gather, Table
 from sparkarm.read.values.cells import hold_baskets, is_list, split_cells
 from sparkarm.read.values.quantities import refuse_quantities, without_quantities
 from sparkarm.read.values.separators import Guess, find_separator
-from sparkarm.read.values.strings import as_mask, lists_of, may_hold, members_of, tidy
+from sparkarm.read.values.strings import lists_of, may_hold, members_of, tidy
 
 
 def long_items(roles: Roles, options: LayoutOptions) -> RowItems:

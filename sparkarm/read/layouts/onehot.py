@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 import pyarrow as pa
 
+from sparkarm.engine.arrays import Mask
 from sparkarm.engine.types import BOOLEAN, VOID
 from sparkarm.errors import InputError, shown
 from sparkarm.options import LayoutOptions
@@ -13,7 +14,7 @@ from sparkarm.read.layouts.items import RowItems
 from sparkarm.read.layouts.roles import Roles
 from sparkarm.read.tables.table import Gather
 from sparkarm.read.values import numbers
-from sparkarm.read.values.strings import Mask, lists_of, tidy_name
+from sparkarm.read.values.strings import lists_of, tidy_name
 from sparkarm.sql import literal
 
 _PRESENT = {"true", "t", "yes", "y", "x"}

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkarm.engine import tasks
+from sparkarm.engine.arrays import Mask, as_mask
 from sparkarm.engine.interface import Batches, Frame
 from sparkarm.engine.types import LONG, TIMESTAMP, array_of
 from sparkarm.errors import InputError, OptionError, shown
@@ -22,7 +23,7 @@ from sparkarm.read.layouts.items import RowItems
 from sparkarm.read.layouts.roles import Roles
 from sparkarm.read.tables.table import Table
 from sparkarm.read.values.clock import clock_micros
-from sparkarm.read.values.strings import Mask, as_mask, tidy, trimmed_column
+from sparkarm.read.values.strings import tidy, trimmed_column
 
 # A Spark row holds 2 GB, and grows by doubling.
 MAX_VISIT_BYTES = 1 << 30

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sparkarm.engine.arrays import Mask, as_mask
 from sparkarm.errors import InputError
-from sparkarm.read.values.strings import Mask, as_mask, tidy, without_nan
+from sparkarm.read.values.strings import tidy, without_nan
 
 _Columns = Mapping[int, pa.Array]
 

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sparkarm.engine.arrays import Mask, as_mask
 from sparkarm.errors import InputError, shown
-from sparkarm.read.values.strings import PADDING, Mask, are_empty, as_mask, without_padding_before
+from sparkarm.read.values.strings import PADDING, are_empty, without_padding_before
 
 Row = list[str]
 

@@ -5,10 +5,11 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask
 from sparkarm.errors import InputError, shown
 from sparkarm.read.text.chunk import Chunk
 from sparkarm.read.values.cells import SEPARATORS
-from sparkarm.read.values.strings import as_mask, may_hold
+from sparkarm.read.values.strings import may_hold
 
 _JSON = r'^\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:'
 _JSON_LISTS = r'\s*\[(?:\s*\[\s*["\d]|[ \t]*\n|[-\d"].*\],[ \t]*\n\s*\[)'  # beyond one on each line

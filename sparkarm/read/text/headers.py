@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkarm.columns import folded
+from sparkarm.engine.arrays import Mask, as_mask
 from sparkarm.errors import InputError, shown
 from sparkarm.options import ReadOptions
 from sparkarm.read.tables.table import Reason
@@ -15,7 +16,7 @@ from sparkarm.read.text.body import MOST_COLUMNS, Body, is_figure
 from sparkarm.read.text.chunk import Chunk, Row
 from sparkarm.read.values import numbers
 from sparkarm.read.values.cells import SEPARATORS, is_list
-from sparkarm.read.values.strings import PADDING, Mask, as_mask, is_one_of, members_of, tidy_name
+from sparkarm.read.values.strings import PADDING, is_one_of, members_of, tidy_name
 
 _ROWS_ABOVE = 100
 _ROWS_BELOW = 2  # Orange writes the types, and then the roles

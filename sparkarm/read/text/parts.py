@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask
 from sparkarm.errors import InputError
 from sparkarm.kernels.core.runs import runs_of
 from sparkarm.options.addresses import without_password
-from sparkarm.read.values.strings import as_mask
 
 _CHUNK_BYTES = 4 << 20
 

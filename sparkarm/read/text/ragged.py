@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkarm.columns import columns_named
+from sparkarm.engine.arrays import as_mask
 from sparkarm.errors import InputError, shown
 from sparkarm.options import ReadOptions
 from sparkarm.read.layouts.lists import whole_baskets_message
@@ -27,7 +28,7 @@ from sparkarm.read.text.dialect import (
 from sparkarm.read.text.remarks import without_remarks
 from sparkarm.read.values.cells import SEPARATORS, SPACES, hold_baskets, is_list
 from sparkarm.read.values.separators import Guess, find_separator
-from sparkarm.read.values.strings import PADDING, as_mask
+from sparkarm.read.values.strings import PADDING
 
 _NAME = r"(?:item|product|article|basket|transaction|column|col|unnamed:)(?:s|\(s\))?[ _]?\d*"
 _COLUMN_NAME = re.compile(_NAME, re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Delimited text as rows of cells. Arrow splits what it safely can, and `csv` reads the rest."""
+"""Delimited text as rows of cells. Plain lines are split at once, and `csv` reads the rest."""
 
 import csv
 import re

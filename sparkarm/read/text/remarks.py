@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import Mask, as_mask
 from sparkarm.read.tables.table import Reason
 from sparkarm.read.text.body import Body
 from sparkarm.read.text.chunk import Chunk
 from sparkarm.read.values.cells import SPACES
-from sparkarm.read.values.strings import Mask, are_empty, as_mask, may_hold
+from sparkarm.read.values.strings import are_empty, may_hold
 
 # These are for cells with line breaks between them. #tea, #12 and #2 pencil may be items.
 _ANY = r"^\s*(?:[#%]|//)"

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import Mask, as_mask
 from sparkarm.read.tables.table import Reason
 from sparkarm.read.text.chunk import Chunk
 from sparkarm.read.values import numbers
-from sparkarm.read.values.strings import Mask, are_empty, as_mask, is_one_of, may_hold
+from sparkarm.read.values.strings import are_empty, is_one_of, may_hold
 
 _TOTAL_WORDS = pa.array(
     spelled + colon

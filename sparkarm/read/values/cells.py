@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask, rewritten_in_python
 from sparkarm.errors import InputError, shown
-from sparkarm.read.values.strings import PADDING, as_mask, lists_of, may_hold, members_of, rewritten
+from sparkarm.read.values.strings import PADDING, lists_of, may_hold, members_of
 
 SEPARATORS = ",;\t|"
 SPACES = " "  # any run of white space
@@ -74,7 +75,8 @@ def unquoted(values: pa.Array, nulls: pa.Array) -> pa.Array:
     """What values in single or double quotes stand for. The bare words in `nulls` become null."""
     is_quoted = pc.is_in(pc.utf8_slice_codeunits(values, 0, 1), pa.array(["'", '"']))
     inner = pc.if_else(is_quoted, pc.utf8_slice_codeunits(values, 1, -1), values)
-    inner = rewritten(inner, pc.and_(is_quoted, pc.match_substring(inner, "\\")), _unescaped)
+    has_escapes = pc.and_(is_quoted, pc.match_substring(inner, "\\"))
+    inner = rewritten_in_python(inner, has_escapes, _unescaped)
     return pc.if_else(pc.is_in(values, nulls), None, inner)
 
 

@@ -3,8 +3,9 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask
 from sparkarm.errors import InputError, shown
-from sparkarm.read.values.strings import as_mask, may_hold
+from sparkarm.read.values.strings import may_hold
 
 _COUNTED = r"^(?P<item>[^=]*[^=\s])\s*=\s*(?P<quantity>-?\d+(?:\.\d+)?)$"
 

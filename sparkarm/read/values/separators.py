@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask
 from sparkarm.errors import InputError, preview, shown
 from sparkarm.read.values.cells import SEPARATORS, SPACES
-from sparkarm.read.values.strings import PADDING, as_mask, may_hold, members_of
+from sparkarm.read.values.strings import PADDING, may_hold, members_of
 
 DOUBLE_COLON = "::"  # as in MovieLens
 

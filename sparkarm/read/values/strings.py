@@ -1,28 +1,25 @@
 """Arrow arrays of text, without the differences that nobody can see."""
 
 import unicodedata
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparkarm.engine.arrow_types import bytes_of, offsets_of
+from sparkarm.engine.arrays import Mask, as_mask, bytes_of, offsets_of, rewritten_in_python
 from sparkarm.errors import InputError
 from sparkarm.sql import literal
 
 # What editors and exports leave around text: white space, no-break spaces and byte-order marks.
 PADDING = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 
-Mask = NDArray[np.bool_]
-
 
 def tidy(text: pa.Array) -> pa.Array:
     """Trimmed, with composed accents and plain spaces. Blank text becomes null."""
     if not _is_ascii(text):
         _require_utf8(text)
-        text = rewritten(text, pc.invert(pc.string_is_ascii(text)), tidy_name)
+        text = rewritten_in_python(text, pc.invert(pc.string_is_ascii(text)), tidy_name)
     elif min(_bytes_at(text, end).min(initial=ord("!")) for end in (0, -1)) > ord(" "):
         return text
     text = pc.ascii_trim_whitespace(text)
@@ -84,14 +81,6 @@ def tidy_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip(PADDING).replace("\u00a0", " "))
 
 
-def rewritten(text: pa.Array, chosen: pa.Array, rewrite: Callable[[str], str]) -> pa.Array:
-    """The text with `rewrite` applied where chosen, once for each distinct value."""
-    chosen = chosen.fill_null(False)
-    encoded = pc.filter(text, chosen).dictionary_encode()
-    distinct = pa.array(map(rewrite, encoded.dictionary.to_pylist()), text.type)
-    return pc.replace_with_mask(text, chosen, distinct.take(encoded.indices))
-
-
 def without_nan(values: pa.Array) -> pa.Array:
     """NaN is how pandas stores a gap."""
     if not pa.types.is_floating(values.type):
@@ -103,13 +92,6 @@ def may_hold(text: pa.Array, marks: str) -> bool:
     """A quick look for any of some ASCII characters."""
     characters = bytes(bytes_of(text))
     return any(mark in characters for mark in marks.encode())
-
-
-def as_mask(flags: pa.Array) -> Mask:
-    mask: Mask = (flags.fill_null(False) if flags.null_count else flags).to_numpy(
-        zero_copy_only=False
-    )
-    return mask
 
 
 def lists_of(values: pa.Array, owners: NDArray[np.integer], n_rows: int) -> pa.ListArray:

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from sparkarm.engine.arrays import as_mask, as_numpy, n_true
 from sparkarm.engine.local.sql import arrays
 from sparkarm.engine.local.sql.casts import DOUBLE, LONG, implicit
 from sparkarm.engine.local.sql.evaluation import AGGREGATES, Rows, column_of, condition_of, replaced
 from sparkarm.engine.local.sql.ordering import Groups, ranks
 from sparkarm.engine.local.sql.parser import Node, column, constant
-from sparkarm.engine.local.sql.values import Indices, SqlError, as_numpy, lists_of, n_true
+from sparkarm.engine.local.sql.values import Indices, SqlError, lists_of
 from sparkarm.errors import InputError
 
 # From values, and the offsets of their groups.
@@ -45,7 +46,7 @@ def totals(add_up: Callable[[np.ndarray], np.ndarray], numbers: np.ndarray) -> n
 def _count_if(flags: pa.Array, offsets: Indices) -> pa.Array:
     if len(offsets) == 2:
         return pa.array([n_true(flags)])
-    return pa.array(reduced(np.add, as_numpy(flags, False).astype(np.int64), offsets))
+    return pa.array(reduced(np.add, as_mask(flags).astype(np.int64), offsets))
 
 
 def _sum(values: pa.Array, offsets: Indices) -> pa.Array:

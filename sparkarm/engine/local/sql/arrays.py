@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.types import is_list, is_map, is_struct
 
+from sparkarm.engine.arrays import as_mask, as_numpy, n_true
 from sparkarm.engine.arrow_types import from_arrow
 from sparkarm.engine.local.sql.casts import BOOLEAN, INT, LONG, TEXT, cast, implicit, unified
 from sparkarm.engine.local.sql.numbers import compared
@@ -19,12 +20,10 @@ from sparkarm.engine.local.sql.values import (
     Value,
     as_array,
     as_arrays,
-    as_numpy,
     filtered,
     function,
     lists_of,
     members,
-    n_true,
     nulls_of,
     only_where,
     owners,
@@ -126,7 +125,7 @@ def any_of(flags: pa.Array) -> pa.Array:
     """Of each list: true, or else null if one of its flags is."""
     inner, offsets = members(flags)
     has_true, has_null = (
-        np.diff(np.append(0, np.cumsum(as_numpy(each, False)))[offsets]) > 0
+        np.diff(np.append(0, np.cumsum(as_mask(each)))[offsets]) > 0
         for each in (inner, inner.is_null())
     )
     return pa.array(has_true, mask=as_numpy(flags.is_null()) | (has_null & ~has_true))

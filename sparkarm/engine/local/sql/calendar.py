@@ -15,8 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sparkarm.engine.arrays import as_numpy, each_distinct
 from sparkarm.engine.arrow_types import CLOCK, DURATION, INSTANT
-from sparkarm.engine.local.sql.values import SqlError, as_numpy, each_distinct, scattered
+from sparkarm.engine.local.sql.values import SqlError, scattered
 
 LOCAL_ZONE = "localtime"  # this machine's, which is also that of a Spark session by default
 SECOND, DAY = 10**6, 86_400 * 10**6
@@ -154,7 +155,7 @@ def _read_by_arrow(text: pa.Array) -> tuple[pa.Array, pa.Array | None] | None:
     with suppress(pa.ArrowInvalid):
         text.drop_null()[:1].cast(CLOCK)  # since Arrow words an error for each row that fails
         return text.cast(CLOCK), None
-    if pc.match_substring_regex(text, _IN_FULL).false_count:
+    if pc.all(pc.match_substring_regex(text, _IN_FULL)).as_py() is False:
         return None
     ends = pc.dictionary_encode(pc.utf8_slice_codeunits(text, _FULL_LENGTH, 2**31 - 1))
     fractions, zones = pc.extract_regex(ends.dictionary, f"^{_AFTER_SECONDS}$").flatten()

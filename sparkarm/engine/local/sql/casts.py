@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.types import is_decimal, is_floating, is_integer, is_list, is_null, is_struct
 
+from sparkarm.engine.arrays import as_numpy, each_distinct, n_true
 from sparkarm.engine.arrow_types import CLOCK, DURATION, INSTANT, from_arrow
 from sparkarm.engine.local.sql import calendar
 from sparkarm.engine.local.sql.spelling import as_text
@@ -17,11 +18,8 @@ from sparkarm.engine.local.sql.values import (
     SqlError,
     Value,
     as_array,
-    as_numpy,
-    each_distinct,
     lists_of,
     members,
-    n_true,
     nulls_of,
     only_where,
 )

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask, n_true
 from sparkarm.engine.arrow_types import DURATION, from_arrow
 from sparkarm.engine.hashing import spark_hash
 from sparkarm.engine.local.sql import (  # noqa: F401 - they register
@@ -30,11 +31,9 @@ from sparkarm.engine.local.sql.values import (
     Value,
     as_array,
     as_arrays,
-    as_numpy,
     filtered,
     lists_of,
     members,
-    n_true,
     owners,
     scattered,
 )
@@ -95,9 +94,7 @@ def condition_of(node: Node, rows: Rows) -> pa.Array:
     flags = evaluate(node, rows)
     if flags.type not in (BOOLEAN, pa.null()):
         raise SqlError(f"{from_arrow(flags.type)} stands where a condition is needed")
-    flags = as_array(cast(flags, BOOLEAN), rows.n_rows)
-    flags.null_count  # noqa: B018 - so that callers may ask for `true_count`, as in `n_true`
-    return flags
+    return as_array(cast(flags, BOOLEAN), rows.n_rows)
 
 
 def evaluate(node: Node, rows: Rows) -> Value:
@@ -166,7 +163,7 @@ class _Choice:
         elif not n_true(chosen):
             self._parts.append((value(rows.taken(nowhere), chosen), nowhere))
         else:
-            flags = as_numpy(chosen, False)
+            flags = as_mask(chosen)
             yes, no = np.flatnonzero(flags), np.flatnonzero(~flags)
             places = np.arange(rows.n_rows) if self._places is None else self._places
             self._parts.append((value(rows.taken(yes), chosen), places[yes]))
@@ -231,7 +228,7 @@ def _for_each(node: Node, rows: Rows) -> Value:
         return lists_of(column_of(body, each), offsets, lists)
     flags = condition_of(body, each)
     if node.name == "filter":
-        return filtered(lists, as_numpy(flags, False))
+        return filtered(lists, as_mask(flags))
     return arrays.any_of(lists_of(flags, offsets, lists))
 
 

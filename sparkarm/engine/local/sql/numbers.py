@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.types import is_decimal, is_floating, is_integer, is_nested, is_null
 
+from sparkarm.engine.arrays import as_numpy, each_distinct, n_true
 from sparkarm.engine.arrow_types import from_arrow
 from sparkarm.engine.local.sql import times
 from sparkarm.engine.local.sql.casts import (
@@ -35,10 +36,7 @@ from sparkarm.engine.local.sql.values import (
     Value,
     as_array,
     as_arrays,
-    as_numpy,
-    each_distinct,
     function,
-    n_true,
     only_where,
 )
 from sparkarm.errors import InputError

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparkarm.engine.local.sql.values import Indices, as_numpy, members, only_where
+from sparkarm.engine.arrays import as_numpy
+from sparkarm.engine.local.sql.values import Indices, members, only_where
 
 Numbers = NDArray[np.int64]
 

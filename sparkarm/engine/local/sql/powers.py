@@ -6,16 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_numpy
 from sparkarm.engine.local.sql.casts import DOUBLE, implicit
 from sparkarm.engine.local.sql.signatures import typed
-from sparkarm.engine.local.sql.values import (
-    FUNCTIONS,
-    Value,
-    as_arrays,
-    as_numpy,
-    function,
-    only_where,
-)
+from sparkarm.engine.local.sql.values import FUNCTIONS, Value, as_arrays, function, only_where
 
 
 def _positive(numbers: pa.Array) -> pa.Array:

@@ -9,17 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkarm.engine.arrow_types import bytes_of
+from sparkarm.engine.arrays import bytes_of, each_distinct, n_true
 from sparkarm.engine.local.sql.casts import BOOLEAN, INT, TEXT
 from sparkarm.engine.local.sql.signatures import typed
-from sparkarm.engine.local.sql.values import (
-    SqlError,
-    each_distinct,
-    lists_of,
-    members,
-    n_true,
-    only_where,
-)
+from sparkarm.engine.local.sql.values import SqlError, only_where
 from sparkarm.errors import shown
 
 _PART = re.compile(
@@ -180,8 +173,7 @@ def _split(text: pa.Array, pattern: str) -> pa.Array:
     if _may_be_empty(regex := _compiled(pattern)):
         raise _unknown(pattern)
     step, kind = regex.n_groups + 1, pa.list_(TEXT)
-    pieces = regex.apply(text, kind, None, lambda compiled, one: compiled.split(one)[::step])
-    return lists_of(*members(pieces), text)
+    return regex.apply(text, kind, None, lambda compiled, one: compiled.split(one)[::step])
 
 
 def _may_be_empty(regex: _Regex) -> bool:

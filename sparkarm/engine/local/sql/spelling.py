@@ -2,40 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_numpy, each_distinct, rewritten
 from sparkarm.engine.arrow_types import CLOCK, INSTANT, from_arrow
 from sparkarm.engine.local.sql import calendar
-from sparkarm.engine.local.sql.values import (
-    SqlError,
-    Value,
-    as_numpy,
-    each_distinct,
-    lists_of,
-    members,
-    n_true,
-    only_where,
-)
+from sparkarm.engine.local.sql.values import SqlError, Value, lists_of, members, only_where
 
 _PARTS_OF_A_NUMBER = r"^(?P<sign>-?)(?P<whole>\d+)\.?(?P<fraction>\d*)(?:e\+?(?P<exponent>.*))?$"
 
 
 def joined(*parts: Value) -> pa.Array:
     return pc.binary_join_element_wise(*parts, "")
-
-
-def rewritten(
-    text: pa.Array, chosen: pa.Array, rewrite: Callable[[pa.Array], pa.Array]
-) -> pa.Array:
-    """The text with `rewrite` of the chosen rows in their place."""
-    if not n_true(chosen):
-        return text
-    chosen = chosen.fill_null(False)
-    return pc.replace_with_mask(text, chosen, rewrite(text.filter(chosen)))
 
 
 def as_text(values: pa.Array) -> pa.Array:

@@ -6,17 +6,11 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import each_distinct, rewritten_in_python
 from sparkarm.engine.local.sql.casts import BOOLEAN, INT, LONG, TEXT, implicit
 from sparkarm.engine.local.sql.signatures import typed
-from sparkarm.engine.local.sql.spelling import as_json, rewritten
-from sparkarm.engine.local.sql.values import (
-    SqlError,
-    Value,
-    as_array,
-    each_distinct,
-    function,
-    only_where,
-)
+from sparkarm.engine.local.sql.spelling import as_json
+from sparkarm.engine.local.sql.values import SqlError, Value, as_array, function, only_where
 
 _TO_THE_END = 2**31 - 1
 
@@ -24,8 +18,8 @@ _TO_THE_END = 2**31 - 1
 def _in_case(name: str, text: pa.Array) -> pa.Array:
     """Arrow maps single characters, and so knows neither ß nor the last sigma of a word."""
     is_other = pc.invert(pc.string_is_ascii(text))
-    in_python = partial(each_distinct, getattr(str, name), kind=TEXT)
-    return rewritten(pc.call_function(f"ascii_{name}", [text]), is_other, in_python)
+    in_ascii = pc.call_function(f"ascii_{name}", [text])
+    return rewritten_in_python(in_ascii, is_other, getattr(str, name))
 
 
 lower = typed("lower lcase", TEXT)(partial(_in_case, "lower"))

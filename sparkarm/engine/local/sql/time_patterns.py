@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.arrays import as_mask, as_numpy
 from sparkarm.engine.local.sql import calendar
 from sparkarm.engine.local.sql.spelling import joined
-from sparkarm.engine.local.sql.values import SqlError, as_numpy, only_where
+from sparkarm.engine.local.sql.values import SqlError, only_where
 from sparkarm.errors import shown
 
 _PART = re.compile(r"(?s)([A-Za-z])\1*|'(?:[^']|'')*'|.")
@@ -58,9 +59,7 @@ def parse(text: pa.Array, pattern: str, as_clock: bool) -> pa.Array:
     if "short_year" in fields:
         fields["year"] = 2000 + fields["short_year"]
     is_late = (
-        False
-        if half_day is None
-        else as_numpy(pc.starts_with(half_day, "p", ignore_case=True), False)
+        False if half_day is None else as_mask(pc.starts_with(half_day, "p", ignore_case=True))
     )
     if (hours := fields.get("hour12")) is not None:
         is_valid = is_valid & (hours >= 1) & (hours <= 12)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.types import is_decimal, is_integer
 
+from sparkarm.engine.arrays import as_numpy
 from sparkarm.engine.arrow_types import CLOCK, DURATION, INSTANT, from_arrow
 from sparkarm.engine.local.sql import calendar, time_patterns
 from sparkarm.engine.local.sql.calendar import DAY, SECOND
@@ -19,7 +20,6 @@ from sparkarm.engine.local.sql.values import (
     Value,
     as_array,
     as_arrays,
-    as_numpy,
     function,
     nulls_of,
 )

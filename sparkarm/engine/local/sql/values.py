@@ -1,13 +1,14 @@
 """What all functions share: their register, and ways between constants and columns."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sparkarm.engine.arrays import as_mask, as_numpy, n_true
 from sparkarm.errors import OptionError
 
 Value: TypeAlias = "pa.Array | pa.Scalar"
@@ -41,16 +42,6 @@ def as_arrays(values: Sequence[Value]) -> list[pa.Array]:
     return [as_array(value, n_rows) for value in values]
 
 
-def as_numpy(values: pa.Array, missing: Any = 0) -> NDArray[Any]:
-    filled = values.fill_null(missing) if values.null_count else values
-    return np.asarray(filled.to_numpy(zero_copy_only=False))
-
-
-def n_true(flags: pa.Array) -> int:
-    """The nulls are counted first, since Arrow 14 crashes where it has not done that yet."""
-    return int(flags.true_count) if flags.null_count < len(flags) else 0
-
-
 def nulls_of(values: pa.Array) -> NDArray[np.bool_] | None:
     return as_numpy(values.is_null()) if values.null_count else None
 
@@ -59,7 +50,7 @@ def only_where(condition: pa.Array, values: pa.Array) -> pa.Array:
     """Null elsewhere."""
     if n_true(condition) == len(values):
         return values
-    return values.take(pa.array(np.arange(len(values)), mask=~as_numpy(condition, False)))
+    return values.take(pa.array(np.arange(len(values)), mask=~as_mask(condition)))
 
 
 def scattered(parts: Sequence[pa.Array], places: Sequence[Indices]) -> pa.Array:
@@ -68,12 +59,6 @@ def scattered(parts: Sequence[pa.Array], places: Sequence[Indices]) -> pa.Array:
     back = np.empty(len(everywhere), np.int64)
     back[everywhere] = np.arange(len(everywhere))
     return pa.concat_arrays(parts).take(back)
-
-
-def each_distinct(compute: Callable[[Any], Any], values: pa.Array, kind: pa.DataType) -> pa.Array:
-    """For what Arrow has no kernel for: Python, once for each distinct value."""
-    encoded = pc.dictionary_encode(values)
-    return pa.array(map(compute, encoded.dictionary.to_pylist()), kind).take(encoded.indices)
 
 
 def members(lists: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:

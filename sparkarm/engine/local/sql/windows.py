@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from sparkarm.engine.arrays import as_numpy
 from sparkarm.engine.local.sql.aggregates import (
     REDUCERS,
     addends,
@@ -16,7 +17,7 @@ from sparkarm.engine.local.sql.casts import LONG
 from sparkarm.engine.local.sql.evaluation import Rows, column_of
 from sparkarm.engine.local.sql.ordering import Groups, codes, sort_key
 from sparkarm.engine.local.sql.parser import Window
-from sparkarm.engine.local.sql.values import SqlError, as_numpy, owners, scattered
+from sparkarm.engine.local.sql.values import SqlError, owners, scattered
 
 
 def over(window: Window, rows: Rows) -> pa.Array:
