@@ -95,7 +95,7 @@ def test_pandas_frames_are_ordinary_ones(tmp_path):
     if pd.__version__ >= "2.2":
         assert rules.explode("antecedent").antecedent.tolist() == ["a", "b"]
     rules.loc[rules.index[0], "freq"] = 0
-    rules.to_parquet(tmp_path / "rules.parquet")
+    rules.to_parquet(tmp_path / "rules.parquet", index=False)
     assert rows(pl.read_parquet(tmp_path / "rules.parquet")) == rows(rules)
 
 
