@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 from sparkarm.engine.changes import unchanged
 from sparkarm.engine.choice import engine_of, frame_of
 from sparkarm.engine.interface import Frame
+from sparkarm.engine.places import lies_in
 from sparkarm.errors import EmptyResultWarning, OptionError
 from sparkarm.failures import explained
 from sparkarm.frames import GivenFrame
@@ -48,7 +49,8 @@ def mine(baskets: Any, **options: Unpack[keywords.Mining]) -> Model:
     """
     checked = MiningOptions.parse(options)
     frame = frame_of(baskets, "mine", column=checked.items_column)
-    with explained(checked.taxonomy), unchanged(frame):
+    with explained(checked.taxonomy, checked.work_dir), unchanged(frame):
+        _require_apart(frame, checked.work_dir)
         origin = Origin.of(frame.find(checked.items_column or "items", "items_column"))
         names, products = _names(frame, origin), open_taxonomy(frame, checked, origin)
         lookups = names, products.read([]) if products else None
@@ -80,7 +82,8 @@ def mine_sequences(sequences: Any, **options: Unpack[keywords.SequenceMining]) -
     """
     checked = SequenceOptions.parse(options)
     frame = frame_of(sequences, "mine_sequences", column=checked.items_column or "sequence")
-    with explained(), unchanged(frame):
+    with explained(checked.work_dir), unchanged(frame):
+        _require_apart(frame, checked.work_dir)
         column = frame.find(checked.items_column or "sequence", "items_column")
         origin = Origin.of(column)
         facts = ItemFacts(None, _names(frame, origin), origin.keeps_case)
@@ -124,6 +127,11 @@ def open_taxonomy(baskets: Frame, options: MiningOptions, origin: Origin) -> Tab
         return None
     columns = [*(options.levels or ()), options.taxonomy_key]
     return open_lookup(baskets.engine, options.taxonomy, "taxonomy", columns, origin.encoding)
+
+
+def _require_apart(baskets: Frame, work_dir: str | None) -> None:
+    if work_dir and lies_in([work_dir], baskets.inputs().locations):
+        raise OptionError("`work_dir` lies inside the input. Choose another.")
 
 
 def _names(baskets: Frame, origin: Origin) -> Frame | None:

@@ -29,7 +29,8 @@ from sparkarm.engine.changes import unchanged
 from sparkarm.engine.choice import engine_of, for_user, frame_of
 from sparkarm.engine.locks import Confirm
 from sparkarm.engine.spark import platform
-from sparkarm.engine.spark.inputs import addresses_of, as_part_of_result
+from sparkarm.engine.spark.inputs import as_part_of_result
+from sparkarm.engine.spark.storage import addresses_of, clear_folder
 from sparkarm.errors import EmptyResultWarning, OptionError
 from sparkarm.failures import explained
 from sparkarm.mining.itemsets.restoring import restore_itemsets, vocabulary_in
@@ -195,11 +196,13 @@ class _ModelWriter(MLWriter):
         self._instance = instance
 
     def save(self, path: str) -> None:
-        """With `overwrite`, MLlib deletes the whole folder first."""
+        """With `overwrite`, the whole folder is deleted first, as in MLlib."""
         with explained(path):
             folder = _ModelFolder(self.sparkSession, str(path))
             with guarded(inputs_of(*self._instance._model.sources), folder):
-                super().save(path)
+                if self.shouldOverwrite:  # MLlib's own way needs a JVM
+                    clear_folder(self.sparkSession, str(path))
+                self.saveImpl(path)
 
     def saveImpl(self, path: str) -> None:
         model, session = self._instance, platform.for_ml_metadata(self.sparkSession)
@@ -225,6 +228,7 @@ class _ModelReader(MLReader[FPGrowthModel]):
         frame = frame_of(itemsets, "load")
         vocabulary = vocabulary_in(frame, metadata["numTrainingRecords"], options)
         restored = restore_itemsets(frame, vocabulary, options, None)
-        model = FPGrowthModel(MinedModel(restored, options, Origin()))._resetUid(metadata["uid"])
+        model = FPGrowthModel(MinedModel(restored, options, Origin(), sources=[frame]))
+        model._resetUid(metadata["uid"])
         DefaultParamsReader.getAndSetParams(model, metadata)
         return model

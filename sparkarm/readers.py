@@ -26,8 +26,9 @@ from sparkarm.options import (
 )
 from sparkarm.options.kinds import PATH
 from sparkarm.read.formats.cspade import as_visits
-from sparkarm.read.formats.opening import open_source
+from sparkarm.read.formats.opening import STORED, Opened, open_source
 from sparkarm.read.origin import Origin
+from sparkarm.read.partitions import chosen_by_where, require_expected
 from sparkarm.read.shape import events_in, shape
 from sparkarm.read.tables.dataframes import table_of
 from sparkarm.read.tables.table import Table
@@ -59,9 +60,8 @@ def read_baskets(spark: Any = None, path: Any = None, **options: Unpack[keywords
     """
     checked = ReadOptions.parse(options)
     with explained(spark, path, *options.values()):
-        return _with_labels(
-            baskets_in(_source(spark, path, checked, "read_baskets", "to_baskets"), checked)
-        )
+        source = _source(spark, path, checked, "read_baskets", "to_baskets")
+        return _with_labels(baskets_in(source, checked)[1])
 
 
 @overload
@@ -84,7 +84,7 @@ def read_sequences(
     checked = parse_for_sequences(options)
     with explained(spark, path, *options.values()):
         source = _source(spark, path, checked, "read_sequences", "mine_sequences")
-        return _with_labels(baskets_in(source, checked, result="sequence"))
+        return _with_labels(baskets_in(source, checked, result="sequence")[1])
 
 
 @overload
@@ -107,7 +107,8 @@ def read_events(
     checked = ReadOptions.parse({"layout": "visits", **options})
     with explained(spark, path, *options.values()):
         source = _source(spark, path, checked, "read_events", "sessionize")
-        return for_user(source.watched(events_in(open_source(source, checked).table, checked)))
+        source, (table, _) = _opened(source, checked)
+        return for_user(source.watched(events_in(table, checked)))
 
 
 @overload
@@ -145,15 +146,31 @@ def sessionize(events: Any, *, spark: Any = None, **options: Unpack[keywords.Ses
 
 def baskets_in(
     source: Source, options: ReadOptions, tally: Tally | None = None, result: str = "items"
-) -> Frame:
+) -> tuple[Source, Frame]:
+    """The part of the source that is read, and its baskets."""
     if options.edges_from:
         edges = read_edges(source.engine, options.edges_from) | (options.edges or {})
         options = replace(options, edges=edges)
     if source.format == "cspade":
         options = as_visits(options)
-    table, item_names = open_source(source, options, are_sequences=result == "sequence")
+    source, (table, item_names) = _opened(source, options, result == "sequence", bool(tally))
     lookup = _find_lookup(table, options, options.encoding) or item_names
-    return source.watched(shape(table, options, lookup, tally, result))
+    return source, source.watched(shape(table, options, lookup, tally, result))
+
+
+def _opened(
+    source: Source, options: ReadOptions, are_sequences: bool = False, counts_rows: bool = False
+) -> tuple[Source, Opened]:
+    # A table passes over partitions by itself, unless its rows are counted, and is slow to list.
+    is_listed = source.format not in ("table", "delta") or counts_rows or options.expect_partitions
+    chosen = chosen_by_where(source, options) if is_listed else source
+    opened = open_source(chosen, options, are_sequences)
+    if chosen is not source and source.format not in STORED:
+        own = [field.name for field in opened.table.fields if not field.is_aside]
+        if any(has_column(name, own) for name in source.partition_types):  # which `where` means
+            chosen, opened = source, open_source(source, options, are_sequences)
+    require_expected(chosen, options)
+    return chosen, opened
 
 
 def session_and_path(spark: Any, path: Any) -> tuple[Any, Any]:

@@ -1,12 +1,12 @@
 """Which engine a command runs on."""
 
-import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sparkarm import stages
 from sparkarm.cli.progress import showing_stages
 from sparkarm.engine.choice import engine_of, has_spark, require_spark
 from sparkarm.engine.interface import Engine
@@ -17,8 +17,6 @@ from sparkarm.errors import OptionError
 from sparkarm.failures import explained
 from sparkarm.options import OutputOptions, ReadOptions, SessionOptions
 from sparkarm.options.addresses import without_password
-
-logger = logging.getLogger(__name__)
 
 # With one of these, a name that no file has here may be known to Spark.
 _SPARK_ELSEWHERE = {"SPARK_REMOTE", "HADOOP_CONF_DIR", "SPARK_CONF_DIR", "YARN_CONF_DIR"}
@@ -38,7 +36,7 @@ def running(
     cause = "`engine` spark" if options.engine == "spark" else None
     if options.engine == "auto":
         cause = _needs_spark(options, inputs, wanted, read, given)
-    with showing_stages():
+    with showing_stages(), stages.timed():
         if not cause:
             with explained():
                 yield engine_of(None)
@@ -46,7 +44,7 @@ def running(
         require_spark(cause)
         from sparkarm.engine.spark.session import spark_session
 
-        logger.info("Starting Spark")
+        stages.begin("start", "Starting Spark")
         with spark_session(options, wanted, read) as spark, explained():
             yield engine_of(spark)
 

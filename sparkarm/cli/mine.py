@@ -1,12 +1,12 @@
 """The job behind `sparkarm mine`, `sparkarm sequences` and their scripts in jobs/."""
 
-import logging
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+from sparkarm import stages
 from sparkarm.api import mine, mine_sequences, open_taxonomy
 from sparkarm.cli import display
 from sparkarm.cli.reading import read_input, running_for
@@ -21,8 +21,6 @@ from sparkarm.read.origin import Origin
 from sparkarm.report.file import ReportFile
 from sparkarm.store.guard import guarded, inputs_of
 from sparkarm.store.saving import output_for
-
-logger = logging.getLogger(__name__)
 
 
 def run_mining_job(
@@ -53,17 +51,19 @@ def run_mining_job(
         model = miner(baskets, **mining.given())
         job.callback(model.unpersist)
         rows, visits = tally.observed(), origin.visits or {}
-        logger.info("Making the rules")
+        stages.begin("rules", "Making the rules")
         excerpts = excerpts_of(model, wanted)
         # Both take their places last, so that a run that fails has replaced nothing.
         if report_file:
             job.enter_context(report_file.staged(_page(model, source.name)))
         if output:
-            logger.info("Writing the result")
+            stages.begin("write", "Writing the result")
             frames, manifest, _ = model.contents()
-            options = {**manifest.options, **settings.read.given(), **visits}
             manifest = manifest._replace(
-                source=source.qualified, options=options, rows=rows.for_manifest
+                source=source.qualified,
+                options={**manifest.options, **settings.read.given(), **visits},
+                rows=rows.for_manifest,
+                partitions=sorted(source.partitions) or None,
             )
             output.write(frames, manifest.written_with(wanted))
     print_summary(model, engine, rows, visits, excerpts, wanted)
@@ -80,5 +80,5 @@ def _inputs(baskets: Frame, origin: Origin, mining: MiningOptions | SequenceOpti
 def _page(model: Model, source: str) -> str:
     from sparkarm.report.page import page_of  # Plotly is slow to load
 
-    logger.info("Drawing the report")
+    stages.begin("report", "Drawing the report")
     return page_of(model, source)

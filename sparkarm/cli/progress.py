@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class _Stages(logging.Handler):
-    """Each message that sparkarm logs is a stage, which lasts until the next."""
+    """What sparkarm logs as information is the beginning of a stage."""
 
     def __init__(self, progress: "Progress") -> None:
         super().__init__()

@@ -1,10 +1,10 @@
 """How every command starts: an engine, and the baskets with an account of their rows."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
+from sparkarm import stages
 from sparkarm.cli.engines import running
 from sparkarm.cli.settings import Settings
 from sparkarm.columns import folded
@@ -14,8 +14,6 @@ from sparkarm.failures import explained
 from sparkarm.options import OutputOptions
 from sparkarm.read.tally import Tally
 from sparkarm.readers import baskets_in
-
-logger = logging.getLogger(__name__)
 
 
 class Input(NamedTuple):
@@ -34,10 +32,10 @@ def running_for(
 @contextmanager
 def read_input(engine: Engine, settings: Settings) -> Iterator[Input]:
     with _in_the_users_words(settings), explained():
-        logger.info("Looking at the input")
+        stages.begin("open", "Looking at the input")
         source = engine.find(settings.input, settings.read.format)
         tally = Tally(settings.read)
-        baskets = baskets_in(source, settings.read, tally, settings.result)
+        source, baskets = baskets_in(source, settings.read, tally, settings.result)
         try:
             yield Input(source, baskets, tally)
         except TooFewBasketsError as error:

@@ -1,9 +1,9 @@
 """The job behind `sparkarm recommend`."""
 
-import logging
 from contextlib import ExitStack
 from dataclasses import replace
 
+from sparkarm import stages
 from sparkarm.cli import display
 from sparkarm.cli.reading import read_input, running_for
 from sparkarm.cli.settings import Settings
@@ -21,8 +21,6 @@ from sparkarm.store.manifest import Manifest, RecommendationCounts
 from sparkarm.store.saving import output_for
 from sparkarm.store.stored import open_result
 
-logger = logging.getLogger(__name__)
-
 
 def run_recommend(
     settings: Settings, result: str, options: RecommendOptions, wanted: OutputOptions
@@ -31,7 +29,7 @@ def run_recommend(
         running_for(settings, wanted, result) as engine,
         Caches() as caches,
     ):
-        logger.info("Loading the rules")
+        stages.begin("load", "Loading the rules")
         stored = open_result(engine, result)
         model = LoadedModel(stored)
         settings = settings._replace(read=_as_when_mined(settings.read, model, stored.manifest))
@@ -39,7 +37,7 @@ def run_recommend(
             if output := wanted.output and output_for(engine, wanted, ["recommendations"]):
                 labels = Origin.of(baskets.find("items", "items_column")).names(engine)
                 job.enter_context(guarded(inputs_of(baskets, labels, *model.sources), output))
-            logger.info("Matching %s rules", f"{model.n_rules:,}")
+            stages.begin("recommend", f"Matching {model.n_rules:,} rules")
             recommender = model.recommender(options.metric)
             frame = caches.add(recommender.add_recommendations(baskets, "items", options.k))
             size = "size(recommendations)"
@@ -53,6 +51,7 @@ def run_recommend(
                 given = options.given() | settings.read.given() | {"model": result}
                 counts = RecommendationCounts(n_baskets, n_items)
                 manifest = Manifest(source.qualified, given, counts, rows=rows.for_manifest)
+                manifest = manifest._replace(partitions=sorted(source.partitions) or None)
                 output.write({"recommendations": frame}, manifest.written_with(wanted))
 
     display.print_counts(

@@ -1,7 +1,6 @@
 """The job behind `sparkarm report`."""
 
-import logging
-
+from sparkarm import stages
 from sparkarm.cli import display
 from sparkarm.cli.engines import running
 from sparkarm.models.loaded import LoadedModel
@@ -11,13 +10,11 @@ from sparkarm.report.page import page_of
 from sparkarm.store.guard import guarded, inputs_of
 from sparkarm.store.stored import open_result
 
-logger = logging.getLogger(__name__)
-
 
 def run_report(result: str, path: str, session: SessionOptions, wanted: OutputOptions) -> None:
     file = ReportFile(path, wanted.overwrite)
     with running(session, [result], wanted) as engine:
-        logger.info("Drawing the report")
+        stages.begin("report", "Drawing the report")
         stored = open_result(engine, result)
         model = LoadedModel(stored)
         with guarded(inputs_of(*model.sources), file):

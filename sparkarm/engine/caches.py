@@ -1,5 +1,6 @@
 """Who releases a cached frame, and when."""
 
+import uuid
 import weakref
 from typing import Any, Self
 
@@ -7,14 +8,23 @@ from sparkarm.engine.interface import Frame
 
 
 class Caches:
-    """Frames that are cached until `release` or the end of a `with` block, unless kept."""
+    """Frames that are cached until `release` or the end of a `with` block, unless kept.
 
-    def __init__(self) -> None:
+    Where the platform caches nothing, they are stored in the `work_dir`.
+    """
+
+    def __init__(self, work_dir: str | None = None) -> None:
+        self._work_dir = work_dir
+        self.are_refused = False  # then each action on a frame computes it again
         self._frames: list[Frame] = []
         self._users: list[tuple[Frame, weakref.ref[Any]]] = []
 
     def add(self, frame: Frame) -> Frame:
-        frame.cache()
+        if not frame.cache():
+            if self._work_dir:
+                frame = frame.stored(f"{self._work_dir.rstrip('/')}/sparkarm_{uuid.uuid4().hex}")
+            else:
+                self.are_refused = True
         self._frames.append(frame)
         return frame
 

@@ -5,7 +5,7 @@ joined by a few relational operations. Expressions are text in Spark's dialect o
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Self
 
@@ -153,8 +153,12 @@ class Frame(ABC):
         """The same rows, and a way to their aggregates in the first action, if those are told."""
 
     @abstractmethod
-    def cache(self) -> None:
-        """Keep the rows of the next action, where that is allowed. No result depends on it."""
+    def cache(self) -> bool:
+        """Keep the rows of the next action, and tell whether that is allowed."""
+
+    def stored(self, folder: str) -> Self:
+        """Where `cache` is not allowed: the same rows from files, until they are released."""
+        return self
 
     @abstractmethod
     def release(self) -> None: ...
@@ -216,6 +220,20 @@ class Source(ABC):
     def qualified(self) -> str:
         """For the manifest: a path also with its file system and its folder."""
 
+    @property
+    @abstractmethod
+    def partition_types(self) -> Schema:
+        """The columns in the names of its folders, as they would be beside typed columns."""
+
+    @property
+    @abstractmethod
+    def partitions(self) -> Collection[str]:
+        """Those that have files, by names such as `day=1/hour=2`."""
+
+    @abstractmethod
+    def only(self, partitions: Collection[str], where: Callable[[Frame], Frame]) -> "Source":
+        """With no other partitions. A table, whose files are its own, leaves that to `where`."""
+
     @abstractmethod
     def text(self, encoding: str) -> TextFiles: ...
 
@@ -266,6 +284,19 @@ class Place(ABC):
     @abstractmethod
     def move_to(self, target: Self) -> None: ...
 
+    def move_back(self, target: Self) -> None:
+        """Even if a move between the two was cut short."""
+        self.move_to(target)
+
+    @property
+    def is_atomic(self) -> bool:
+        """Whether it exists, and `move_to` can replace it in one step."""
+        return False
+
+    def set_aside(self, backup: Self) -> None:
+        """Before it is replaced. What `is_atomic` stays in its place as well."""
+        self.move_to(backup)
+
     @abstractmethod
     def delete(self) -> None: ...
 
@@ -290,6 +321,15 @@ class File(Place):
     @property
     @abstractmethod
     def parent(self) -> Self: ...
+
+    def move_back(self, target: Self) -> None:
+        """An object store moves a folder file by file, so each is whole in one place at least."""
+        if not target.exists():
+            self.move_to(target)
+            return
+        for name in self.names() if self.is_folder() else ():
+            (self / name).move_back(target / name)
+        self.delete()
 
     def read_bytes(self, limit: int = 1 << 30) -> bytes:
         """Of a file, or of the parts of a folder, which is how Spark itself writes one."""
@@ -349,9 +389,8 @@ class Engine(ABC):
 
     # Stored results
 
-    @property
     @abstractmethod
-    def moves_files(self) -> bool:
+    def moves_files(self, path: str) -> bool:
         """Or else `file` fails, and results are only ever written to new folders."""
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """The columns in folder names such as `day=1`. Spark takes 007 and 7 there for one value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from urllib.parse import unquote
 
@@ -16,6 +16,14 @@ def partition_values(uri: str) -> dict[str, str | None]:
     return {
         unquote(name).lower(): None if value == _NULL else unquote(value) for name, value in pairs
     }
+
+
+def partition_of(uri: str, columns: Collection[str]) -> str:
+    """The folders of a file that these columns are in, as its address spells them."""
+    names = {name.lower() for name in columns}
+    folders = (folder for folder in uri.split("/")[:-1] if "=" in unquote(folder))
+    own = [each for each in folders if names.issuperset(partition_values(f"{each}/"))]
+    return "/".join(re.sub("(?i)%3D", "=", each, count=1) for each in own[-len(names) :])
 
 
 def merged_by_their_type(schema: Schema, files: Sequence[str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 
 def serialized(block: object | None) -> pa.Array:
@@ -14,8 +15,9 @@ def serialized(block: object | None) -> pa.Array:
     if block is None:
         return pa.nulls(1, pa.binary())
     cell = io.BytesIO()
-    _NarrowingPickler(cell, pickle.HIGHEST_PROTOCOL).dump(block)
-    return pa.array([cell.getvalue()], pa.binary())
+    _Pickler(cell, pickle.HIGHEST_PROTOCOL).dump(block)
+    data = pa.py_buffer(cell.getbuffer())
+    return pa.Array.from_buffers(pa.binary(), 1, [None, _offsets_around(data), data])
 
 
 def deserialized(cells: Iterable[pa.Scalar]) -> Iterator[Any]:
@@ -48,11 +50,28 @@ class SerializedBlocks:
         return deserialized(self._cells)
 
 
-class _NarrowingPickler(pickle.Pickler):
-    """Stores ranks and counts in as few bytes as they need."""
+def reduced(value: Any) -> Any:
+    """How a pickler is to store NumPy's values: NumPy 1 cannot load the pickles of NumPy 2.
 
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, np.ndarray) and value.dtype.kind == "i" and value.min(initial=0) == 0:
-            narrow = value.astype(np.min_scalar_type(value.max(initial=0)))
-            return np.array, (narrow, value.dtype)
+    Ranks and counts take as few bytes as they need.
+    """
+    if not isinstance(value, np.ndarray | np.generic):
         return NotImplemented
+    stored = np.ascontiguousarray(value).reshape(-1)
+    if stored.dtype.kind == "i":  # without their sign, negative numbers are too large to narrow
+        highest = stored.view(f"u{stored.itemsize}").max(initial=0)
+        stored = stored.astype(np.min_scalar_type(highest), copy=False)
+    data = pickle.PickleBuffer(stored.view(np.uint8))
+    return _restored, (data, stored.dtype, value.dtype, value.shape)
+
+
+def _restored(data: bytes, stored: Any, dtype: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    return np.frombuffer(data, stored).astype(dtype).reshape(shape)[()]
+
+
+class _Pickler(pickle.Pickler):
+    reducer_override = staticmethod(reduced)
+
+
+def _offsets_around(data: pa.Buffer) -> pa.Buffer:
+    return pa.array([0, len(data)], pa.int32()).buffers()[1]

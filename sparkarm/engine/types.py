@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from sparkarm.errors import InputError
+
 
 @dataclass(frozen=True)
 class Type:
@@ -100,3 +102,15 @@ def of_json_values(kind: pa.DataType) -> Type:
     if pa.types.is_struct(kind):
         return struct_of({member.name: of_json_values(member.type) for member in kind})
     return _FROM_ARROW[kind]
+
+
+def refuse_collation(column: str, kind: Type) -> None:
+    """Spark would group text by it, and the kernels would not."""
+    inner, plain = kind, STRING
+    while inner.element:
+        inner, plain = inner.element, array_of(plain)
+    if inner.is_text and inner != STRING:
+        raise InputError(
+            f'The column "{column}" is {kind}, but text is compared byte by byte. '
+            f"Cast it to {plain}, after lower() if letter case is not to matter."
+        )

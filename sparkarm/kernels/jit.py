@@ -44,6 +44,10 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         _say_once()
         return None
 
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk only means compiling again
+            self._save_overload(signature, compiled)
+
 
 class _StepCompiler(Compiler):  # type: ignore[misc]
     """A step only ever runs inlined, so its own optimised machine code would be made in vain."""

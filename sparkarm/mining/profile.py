@@ -1,16 +1,17 @@
 """What a set of baskets is like, and what different supports would find in it."""
 
-import logging
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from sparkarm import stages
 from sparkarm.engine import tasks
 from sparkarm.engine.caches import Caches
-from sparkarm.engine.interface import Batches, Frame
+from sparkarm.engine.interface import Batches, Engine, Frame
 from sparkarm.engine.types import LONG
 from sparkarm.errors import TooManyResultsError
 from sparkarm.mining.itemsets.constraints import find_constraints
@@ -27,8 +28,6 @@ from sparkarm.mining.prepare.labels import labels_of
 from sparkarm.mining.prepare.packing import PackedBaskets, pack_baskets
 from sparkarm.mining.prepare.variants import find_case_variants
 from sparkarm.options import BasketOptions, MiningOptions, ProfileOptions
-
-logger = logging.getLogger(__name__)
 
 _SUPPORTS = (
     0.9,
@@ -62,10 +61,9 @@ class Profile(NamedTuple):
 def profile_baskets(baskets: Frame, names: Frame | None, options: ProfileOptions) -> Profile:
     packed = pack_baskets(baskets, BasketOptions(items_column=options.items_column))
     with Caches() as caches:
-        caches.add(packed.frame)
-        logger.info("Reading baskets and counting items")
-        item_counts = count_items(packed)
-        stats = item_counts.stats
+        stages.begin("read", "Reading baskets and counting items")
+        item_counts = count_items(packed.cached(caches), fetches_small=True)
+        packed, stats = item_counts.nearest, item_counts.stats
         counts = caches.add(count_frame(packed, stats))
         top = counts.first(options.top or 1, "freq DESC", "item").collect()
         items, freqs = top["item"].combine_chunks(), top["freq"].to_pylist()
@@ -91,21 +89,30 @@ def _sizes(batches: Batches) -> Batches:
         yield pa.RecordBatch.from_pydict({"size": sizes, "n": counts})
 
 
+@contextmanager
+def _cancelled_at(deadline: float, engines: set[Engine]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for engine in engines:
+            stack.enter_context(engine.cancelled_at(deadline))
+        yield
+
+
 def _descend(
     item_counts: ItemCounts, highest_count: int, options: ProfileOptions
 ) -> Iterator[SupportLevel]:
     """From the first support that any item reaches, down to where counting has to stop."""
-    engine, deadline = item_counts.baskets.frame.engine, time.monotonic() + options.time_limit
+    on_engine, nearest = item_counts.baskets.frame.engine, item_counts.nearest.frame.engine
+    deadline = time.monotonic() + options.time_limit
     supports = {
         least_count(each, item_counts.stats.n_baskets): each for each in reversed(_SUPPORTS)
     }
     for min_count, min_support in reversed(supports.items()):
         if not min(2, highest_count) <= min_count <= highest_count:
             continue
-        logger.info("Counting the itemsets at a support of %s", min_support)
+        stages.begin("mine", f"Counting the itemsets at a support of {min_support}")
         mining = MiningOptions(min_count=min_count, max_length=options.max_length)
         try:
-            with engine.cancelled_at(deadline), Caches() as caches:
+            with _cancelled_at(deadline, {on_engine, nearest}), Caches() as caches:
                 vocabulary = frequent_items(item_counts, Threshold.of(mining))
                 constraints = find_constraints(vocabulary, mining, None)
                 itemsets = grow_itemsets(item_counts, constraints, mining, caches, keep=False)

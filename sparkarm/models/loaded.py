@@ -123,7 +123,7 @@ class LoadedModel(Model):
         itemsets = restore_itemsets(
             self.itemset_frame, self._vocabulary, self.options, self._taxonomy
         )
-        return MinedModel(itemsets, self.options, self._origin)
+        return MinedModel(itemsets, self.options, self._origin, sources=self.sources)
 
     def _manifest(self) -> Manifest:
         return self._stored.manifest

@@ -17,8 +17,8 @@ from sparkarm.read.origin import Origin
 
 
 class MinedModel(Model):
-    """The itemsets are cached in a compact form. `itemsets` and `rules` are listed
-    from that cache, so an action on them neither reads the source nor mines again."""
+    """The itemsets are kept in a compact form. `itemsets` and `rules` are listed
+    from that, so an action on them neither reads the source nor mines again."""
 
     def __init__(
         self,
@@ -29,7 +29,7 @@ class MinedModel(Model):
         sources: Sequence[Frame | None] = (),
     ):
         self._itemsets, self._sources = itemsets, sources
-        self._rules = rules or RuleSource(itemsets, options.num_groups)
+        self._rules = rules or RuleSource(itemsets, options.num_groups, options.work_dir)
         super().__init__(options, origin, self._rules.caches)
 
     @cached_property
@@ -43,7 +43,7 @@ class MinedModel(Model):
                 return self._plain_rules
             # The tasks then notice if this is not the reading that was mined.
             item_counts = count_items(self._itemsets.baskets)._replace(stats=self._vocabulary.stats)
-            return self._counted_once(evaluate(self._given(None), item_counts, self.options))
+            return self._counted_once(evaluate(self._given(None), item_counts, self.options).rules)
 
     @cached_property
     def segment_frame(self) -> Frame:
@@ -104,7 +104,7 @@ class MinedModel(Model):
 
     @property
     def sources(self) -> Sequence[Frame | None]:
-        return self._sources or [self._itemsets.grown]  # which was restored from a saved model
+        return self._sources
 
     def unpersist(self) -> None:
         super().unpersist()

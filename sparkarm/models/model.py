@@ -157,12 +157,13 @@ class Model(ABC, Generic[ResultFrame]):
         chosen = _some(rules, "evaluate")
         with explained(), Caches() as caches:
             with unchanged(frame):
-                packed = pack_baskets(frame, checked, self._taxonomy)
-                caches.add(packed.frame)
+                packed = pack_baskets(frame, checked, self._taxonomy).cached(caches)
+                item_counts = count_items(packed, fetches_small=not checked.num_groups)
                 given = self._given(chosen)
                 given = given._replace(frame=moved(given.frame, frame.engine))
-                evaluated = for_user(evaluate(given, count_items(packed), checked))
-            if frame.engine.is_lazy:
+                counted, needs_baskets = evaluate(given, item_counts, checked)
+                evaluated = for_user(counted)
+            if frame.engine.is_lazy and needs_baskets:
                 caches.keep(packed.frame)
                 self._caches.keep_for(packed.frame, evaluated)
         return evaluated
@@ -233,7 +234,10 @@ class Model(ABC, Generic[ResultFrame]):
             return mlxtend.rules(_some(rules, "rules_to_pandas") or self.rule_frame, max_rows)
 
     def unpersist(self) -> None:
-        """Release the cache, which models from `with_rules` share. The frames stay usable."""
+        """Release the cache, which models from `with_rules` share.
+
+        The frames stay usable, unless they are listed from files in the `work_dir`.
+        """
         self._caches.release()
         self._recommenders.clear()
 

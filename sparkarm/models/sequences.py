@@ -122,7 +122,10 @@ class SequenceModel(Generic[ResultFrame]):
         return saving.Contents(frames, Manifest.of(self.options, counts), self._sources)
 
     def unpersist(self) -> None:
-        """Release the cache, which models from `with_rules` share. The frames stay usable."""
+        """Release the cache, which models from `with_rules` share.
+
+        The frames stay usable, unless they are listed from files in the `work_dir`.
+        """
         self._patterns.release()
 
     def _repr_html_(self) -> str:

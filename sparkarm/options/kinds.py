@@ -163,6 +163,7 @@ NAMES = Kind(
     _SOME_TEXTS,
 )
 PATTERNS = NAMES._replace(wanted="a pattern or a list of them")
+PARTITIONS = NAMES._replace(wanted="a partition or a list of them")
 ITEMS = _converting("an item or a list of them", _items, list[str], "Any")
 SOME_ITEMS = ITEMS._replace(accepts=lambda value: ITEMS.accepts(value) and bool(_items(value)))
 SEPARATOR = Kind(

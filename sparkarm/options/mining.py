@@ -10,6 +10,7 @@ from sparkarm.options.kinds import (
     ITEMS,
     LARGE_COUNT,
     NAMES,
+    PATH,
     PATTERNS,
     PROBABILITY,
     RATIO,
@@ -132,6 +133,9 @@ class Thresholds(Options):
     min_baskets: int | None = option(COUNT, "Fail on fewer baskets or sequences than this.")
     num_groups: int | None = option(
         COUNT, "How many groups of items, and so tasks, to mine. Default: by data and cores."
+    )
+    work_dir: str | None = option(
+        PATH, "A folder for packed baskets and large results, where Spark may cache nothing."
     )
 
     @property

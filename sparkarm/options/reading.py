@@ -14,6 +14,7 @@ from sparkarm.options.kinds import (
     IDLE,
     LABELS,
     NAMES,
+    PARTITIONS,
     PATH,
     SEPARATOR,
     SHARE,
@@ -195,11 +196,14 @@ class ReadOptions(LayoutOptions):
     skip_remarks: bool | None = option(
         SWITCH, "Whether lines that seem to be remarks, as after # or %, are to be passed over."
     )
+    expect_partitions: tuple[str, ...] | None = option(
+        PARTITIONS, "Fail unless these are read, such as day=2024-03-01 or day=today-7..today-1."
+    )
     edges_from: str | None = option(PATH, "An earlier output, whose edges are to be used again.")
 
 
 # Which of them each door takes.
-FOR_EVENTS = [*_OF_FILES, *_OF_ROWS, *_OF_EVENTS, "fill_down"]
+FOR_EVENTS = [*_OF_FILES, *_OF_ROWS, *_OF_EVENTS, "fill_down", "expect_partitions"]
 FOR_VISITS = ["item", *_OF_VISITS, *_OF_EVENTS, "keep", "fold_case", "labels", "label_column"]
 FOR_VISITS += ["fill_down"]
 FOR_SEQUENCES = [name for name in ReadOptions.names() if name not in OF_ATTRIBUTES]

@@ -1,7 +1,7 @@
 """The way from a table to baskets, which is the same for every layout and every source."""
 
 from sparkarm.engine.interface import Frame
-from sparkarm.engine.types import STRING
+from sparkarm.engine.types import STRING, refuse_collation
 from sparkarm.errors import InputError
 from sparkarm.failures import input_error
 from sparkarm.options import LayoutOptions
@@ -59,6 +59,9 @@ def shape(
             f"The {roles.layout} layout has no order. For a row per event, give `key`, `time`, "
             "`item` and `idle`. For a sequence in each row, give `items_column` or `layout` list."
         )
+    for at in (*roles.key, *roles.items):
+        field = roles.table.fields[at]
+        refuse_collation(field.name, field.type)
     if not options.columns:
         refuse_row_ids(roles)
     items = _ITEMS_OF[roles.layout](roles, options)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sparkarm import __version__
+from sparkarm import __version__, stages
 from sparkarm.options import MiningOptions, OutputOptions, SequenceOptions
 from sparkarm.options.addresses import without_password
 from sparkarm.options.kinds import Edges
@@ -64,10 +64,12 @@ class Manifest(NamedTuple):
     n_tests: Mapping[int, int] | None = None
     top_items: Sequence[tuple[str, int]] | None = None
     has_taxonomy: bool = False
+    partitions: Sequence[str] | None = None
 
     @staticmethod
     def of(options: MiningOptions | SequenceOptions, counts: Counts | SequenceCounts) -> "Manifest":
         in_force = options.given() | {"min_confidence": options.confidence_floor}
+        in_force.pop("work_dir", None)  # which a loaded model must not write to
         return Manifest(None, in_force, counts)
 
     @property
@@ -90,6 +92,7 @@ class Manifest(NamedTuple):
             "format_version": FORMAT_VERSION,
             "sparkarm_version": __version__,
             "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "seconds": stages.seconds(),
             **self.counts._asdict(),
             **{name: value for name, value in self._asdict().items() if name != "counts"},
             "options": {**self.options, **places},

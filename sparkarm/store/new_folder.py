@@ -1,4 +1,6 @@
-"""A result in a new folder, by Spark's writers alone. That is all that Spark Connect can do."""
+"""A result in a new folder, by Spark's writers alone. That is all that Spark Connect can do, or a
+cluster whose catalog keeps the credentials to itself.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -24,8 +26,8 @@ class NewFolder(Output):
     def check(self) -> None:
         if self._engine.has_files(self._path):
             raise OutputError(
-                f"{self.name} is not empty, and Spark Connect cannot replace files safely. Choose "
-                "a new folder, or `output_format` table."
+                f"{self.name} is not empty, and this session cannot replace its files safely. "
+                "Choose a new folder, or `output_format` table."
             )
 
     def write(self, frames: Mapping[str, Frame], manifest: Manifest) -> None:

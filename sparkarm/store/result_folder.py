@@ -20,6 +20,7 @@ from sparkarm.store.output import Output
 
 _STAGING = "_sparkarm_staging_"
 _PREVIOUS = "_sparkarm_previous"
+_BEGUN = "begun"
 _ARRIVING = "arriving"  # a note in that folder, of the entries that are now new ones
 
 
@@ -56,9 +57,12 @@ class ResultFolder(Output):
             staging = self._folder / f"{_STAGING}{uuid.uuid4().hex}"
             try:
                 # First, so that its absence shows if another run cleared the staging folder away.
-                (staging / "pending.json").write_bytes(manifest.to_json())
+                (staging / _BEGUN).write_bytes(b"")
                 for name, table in zip(self._entries, self._tables, strict=True):
                     self._export(frames[table], staging, name)
+                (staging / "pending.json").write_bytes(manifest.to_json())
+                if not (staging / _BEGUN).exists():
+                    raise OSError("another job has removed what was written so far")
                 self._confirm()
                 self._swap_in(staging, self._replaceable_result())  # writing took time
             finally:
@@ -91,8 +95,9 @@ class ResultFolder(Output):
         try:
             self._previous.make_folder()
             for name in (MANIFEST, *_entries(old.tables, old.output_format)) if old else ():
-                if (self._folder / name).exists():
-                    (self._folder / name).move_to(self._previous / name)
+                if (entry := self._folder / name).exists():
+                    leave = entry.set_aside if name in self._entries else entry.move_to
+                    leave(self._previous / name)
             (self._previous / _ARRIVING).write_bytes(" ".join(self._entries).encode())
             for name in self._entries:
                 (staging / name).move_to(self._folder / name)
@@ -112,10 +117,11 @@ class ResultFolder(Output):
         if not (self._folder / MANIFEST).exists():
             if (note := self._previous / _ARRIVING).exists():
                 for name in note.read_bytes().decode().split():
-                    (self._folder / name).delete()
+                    if not ((self._folder / name).is_atomic and (self._previous / name).exists()):
+                        (self._folder / name).delete()
                 note.delete()
             for name in sorted(self._previous.names(), key=MANIFEST.__eq__):  # that comes last
-                (self._previous / name).move_to(self._folder / name)
+                (self._previous / name).move_back(self._folder / name)
         self._previous.delete()
 
 

@@ -27,7 +27,8 @@ def output_for(engine: Engine, options: OutputOptions, tables: Sequence[str]) ->
         tables = [table for table in tables if table != "taxonomy"]
     if options.is_one_file:
         return SheetFile(engine, options, tables)
-    is_remote = not engine.moves_files and options.output_format in (None, "parquet")
+    is_parquet = options.output_format in (None, "parquet")
+    is_remote = is_parquet and not engine.moves_files(str(options.output))
     return (NewFolder if is_remote else ResultFolder)(engine, options, tables)
 
 

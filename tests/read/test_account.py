@@ -92,7 +92,7 @@ def accounted(session, path, **options):
     options = ReadOptions(**options)
     tally = Tally(options)
     source = engine_of(session).find(str(path), None)
-    baskets = baskets_of(for_user(baskets_in(source, options, tally)))
+    baskets = baskets_of(for_user(baskets_in(source, options, tally)[1]))
     counts = tally.observed()
     return baskets, counts.n_rows, counts.dropped
 

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sparkarm.engine.arrow_types import INSTANT, conformed, from_arrow, spark_like
+from sparkarm.engine.arrow_types import INSTANT, conformed, from_arrow, spark_like, to_arrow
 from sparkarm.engine.interface import Batches
 from sparkarm.engine.local.sql.casts import DATE, DOUBLE, INT, LONG, TEXT, cast
 from sparkarm.engine.local.storage import uri_of
 from sparkarm.engine.local.threads import count_cores
 from sparkarm.engine.partitions import merged_by_their_type, partition_values
+from sparkarm.engine.types import STRING, Schema, Type
 from sparkarm.errors import InputError
 from sparkarm.kernels.core.runs import runs_of
 
@@ -34,9 +35,7 @@ class _Piece(NamedTuple):
 
 
 class ColumnarFiles:
-    def __init__(
-        self, files: Sequence[Path], format: str, partition_columns: Sequence[str]
-    ) -> None:
+    def __init__(self, files: Sequence[Path], format: str, partition_types: Schema) -> None:
         self._describe, self._read = _WAYS[format]
         self._pieces: list[_Piece] = []
         fields: dict[str, pa.Field] = {}
@@ -49,8 +48,10 @@ class ColumnarFiles:
             self._pieces += [_Piece(file, at, size, names) for at, size in enumerate(sizes)]
             for field in schema:
                 _merge(fields, pa.field(field.name, spark_like(field.type)), file)
-        self._values = {name.lower(): _typed(name, files) for name in partition_columns}
-        for name in partition_columns:
+        self._values = {}
+        for name, kind in partition_types.items():
+            values = cast(_spelled(name, files), to_arrow(kind))
+            self._values[name.lower()] = dict(zip(files, values, strict=True))
             fields[name.lower()] = pa.field(name, self._values[name.lower()][files[0]].type)
         self.schema = pa.schema(fields.values())
 
@@ -92,18 +93,19 @@ def _merge(fields: dict[str, pa.Field], field: pa.Field, file: Path) -> None:
         )
 
 
-def _typed(name: str, files: Sequence[Path]) -> dict[Path, pa.Scalar]:
-    """The value in the folders of each file, in the first type that keeps them apart."""
-    uris = [uri_of(file) for file in files]
-    values = text = pa.array([partition_values(uri)[name.lower()] for uri in uris], TEXT)
+def partition_type(name: str, files: Sequence[Path]) -> Type:
+    """As Spark infers it from the names of the folders."""
+    text = _spelled(name, files)
     for kind, spelling in _SPELLINGS.items():
         fits = all(re.fullmatch(spelling, each) for each in text.drop_null().unique().to_pylist())
         if fits and cast(text, kind, is_strict=False).null_count == text.null_count:
-            values = (
-                text if merged_by_their_type({name: from_arrow(kind)}, uris) else cast(text, kind)
-            )
-            break
-    return dict(zip(files, values, strict=True))
+            is_lossy = merged_by_their_type({name: from_arrow(kind)}, list(map(uri_of, files)))
+            return STRING if is_lossy else from_arrow(kind)
+    return STRING
+
+
+def _spelled(name: str, files: Sequence[Path]) -> pa.Array:
+    return pa.array([partition_values(uri_of(file))[name.lower()] for file in files], TEXT)
 
 
 @contextmanager

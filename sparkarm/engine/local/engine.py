@@ -75,8 +75,7 @@ class LocalEngine(Engine):
     def find(self, path: str, format: str | None) -> Source:
         return LocalSource(self, path, format)
 
-    @property
-    def moves_files(self) -> bool:
+    def moves_files(self, path: str) -> bool:
         return True
 
     def file(self, path: str) -> File:

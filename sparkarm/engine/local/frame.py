@@ -300,8 +300,9 @@ class LocalFrame(Frame):
 
         return self._derived(plan), metrics
 
-    def cache(self) -> None:
+    def cache(self) -> bool:
         self._is_to_be_cached = True
+        return True
 
     def release(self) -> None:
         self._is_to_be_cached, self._cached = False, None

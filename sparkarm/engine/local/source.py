@@ -1,7 +1,8 @@
 """The files behind a name, as they were when they were found."""
 
 from collections.abc import Callable, Collection
-from functools import partial
+from copy import copy
+from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,12 +11,14 @@ import pyarrow as pa
 from sparkarm.engine.changes import changed_file, refuse_change, stamps_of
 from sparkarm.engine.formats import format_of, has_subfolders, is_table_name, no_file_at
 from sparkarm.engine.interface import Batches, Engine, Frame, Source, TextFiles
-from sparkarm.engine.local.columnar import ColumnarFiles
+from sparkarm.engine.local.columnar import ColumnarFiles, partition_type
 from sparkarm.engine.local.frame import LocalFrame, Partition, Plan, empty_batch
 from sparkarm.engine.local.listing import Listing
-from sparkarm.engine.local.storage import USE_SPARK, path_of
+from sparkarm.engine.local.storage import USE_SPARK, path_of, uri_of
 from sparkarm.engine.local.text import LocalText
+from sparkarm.engine.partitions import partition_of
 from sparkarm.engine.places import Inputs, literal_glob
+from sparkarm.engine.types import Schema
 from sparkarm.errors import InputError
 
 
@@ -54,6 +57,25 @@ class LocalSource(Source):
     def n_bytes(self) -> int:
         return sum(size for size, *_ in self._stamps.values())
 
+    @cached_property
+    def partition_types(self) -> Schema:
+        return {name: partition_type(name, self._files) for name in self._partition_columns}
+
+    @cached_property
+    def partitions(self) -> Collection[str]:
+        return set(map(self._partition_of, self._files)) if self._partition_columns else ()
+
+    def only(self, partitions: Collection[str], where: Callable[[Frame], Frame]) -> Source:
+        narrowed = copy(self)
+        narrowed.partition_types, narrowed.partitions = self.partition_types, partitions
+        narrowed._files = [file for file in self._files if self._partition_of(file) in partitions]
+        chosen = set(map(str, narrowed._files))
+        narrowed._stamps = {file: stamp for file, stamp in self._stamps.items() if file in chosen}
+        return narrowed
+
+    def _partition_of(self, file: Path) -> str:
+        return partition_of(uri_of(file), self._partition_columns)
+
     def text(self, encoding: str) -> TextFiles:
         sizes = {Path(file): size for file, (size, *_) in self._stamps.items()}
         return LocalText(self._scan, sizes, encoding, self._partition_columns)
@@ -66,7 +88,7 @@ class LocalSource(Source):
         return self._scan(schema, [partial(read, file) for file in self._files])
 
     def rows(self) -> Frame:
-        files = ColumnarFiles(self._files, self.format, self._partition_columns)
+        files = ColumnarFiles(self._files, self.format, self.partition_types)
         return self._frame(files.schema, files.partitions)  # type: ignore[arg-type]
 
     def watched(self, frame: Frame) -> Frame:

@@ -1,11 +1,11 @@
 """Catalog tables whose names begin alike, handled as if they were the files of a folder."""
 
 import re
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from sparkarm.engine.formats import is_table_name
@@ -17,6 +17,8 @@ from sparkarm.errors import OutputError
 from sparkarm.sql import literal
 
 _GROUP = re.compile(r"_sparkarm_(?:previous|staging_[0-9a-f]+)")
+_NAME_AND_DOT = r"(?:\w+|`[^`]+`)\."
+_ATOMIC = ("delta", "iceberg")
 _LEASE = StructType().add("lease", "string")
 
 
@@ -39,7 +41,7 @@ class Tables(Place):
 
     @staticmethod
     def of(spark: SparkSession, name: str, tables: tuple[str, ...] = ()) -> "Tables":
-        parts = re.fullmatch(r"((?:(?:\w+|`[^`]+`)\.){0,2})(\w+)", name, re.ASCII)
+        parts = re.fullmatch(rf"((?:{_NAME_AND_DOT}){{0,2}})(\w+)", name, re.ASCII)
         if not parts:
             raise OutputError(f'For tables, `output` takes a name like shop.sales, not "{name}".')
         return Tables(spark, parts[1], parts[2].lower(), tables)
@@ -98,7 +100,38 @@ class Tables(Place):
                 (self / name).delete()
 
     def move_to(self, target: "Tables") -> None:
-        self._spark.sql(f"ALTER TABLE {self} RENAME TO {target}")
+        if not (self.is_atomic or target.exists()):
+            with suppress(Exception):  # Glue cannot rename
+                # The new name stays in the same catalog, and some take its name for a schema's.
+                schema = "".join(re.findall(_NAME_AND_DOT, target._schema)[-1:])
+                self._spark.sql(f"ALTER TABLE {self} RENAME TO {schema}{target._name}")
+                return
+        self._copy_to(target)
+        self.delete()
+
+    @property
+    def is_atomic(self) -> bool:
+        return self._is_table and self.exists() and self._provider() in _ATOMIC
+
+    def set_aside(self, backup: "Tables") -> None:
+        (self._copy_to if self.is_atomic else self.move_to)(backup)
+
+    def _copy_to(self, target: "Tables") -> None:
+        rows = self._spark.table(str(self))
+        if not target.is_atomic:
+            target._create(rows)
+            return
+        writer = rows.writeTo(str(target)).using(target._provider())
+        for name, value in _properties(rows).items():
+            writer = writer.tableProperty(name, value)
+        writer.replace()  # which keeps its history, and who may read it
+
+    def _provider(self) -> str:
+        described = self._spark.sql(f"DESCRIBE TABLE EXTENDED {self}").collect()
+        return str({name: value for name, value, _ in described}.get("Provider")).lower()
+
+    def _create(self, rows: DataFrame) -> None:
+        rows.write.options(**_properties(rows)).saveAsTable(str(self), mode="overwrite")
 
     def read_bytes(self, limit: int = 0) -> bytes:
         table = self._spark.table(str(self))
@@ -106,12 +139,18 @@ class Tables(Place):
         return "".join(row.manifest or "" for row in rows).encode()
 
     def write_bytes(self, data: bytes) -> None:
-        self._spark.sql(f"SELECT {literal(data.decode())} AS manifest").write.saveAsTable(str(self))
+        self._create(self._spark.sql(f"SELECT {literal(data.decode())} AS manifest"))
 
     def write_rows(self, frame: Frame) -> None:
-        frame.native.write.saveAsTable(str(self))
+        self._create(frame.native)
 
     def _endings(self) -> list[str]:
         within = f" IN {self._schema[:-1]}" if self._schema else ""
         listed = self._spark.sql(f"SHOW TABLES{within} LIKE '{self._name}_*'").collect()
         return [table.tableName.lower().removeprefix(f"{self._name}_") for table in listed]
+
+
+def _properties(rows: DataFrame) -> dict[str, str]:
+    """Delta refuses these characters in the name of a column, unless it maps the names."""
+    needs_mapping = any(re.search(r"[ ,;{}()\n\t=]", name) for name in rows.columns)
+    return {"delta.columnMapping.mode": "name"} if needs_mapping else {}

@@ -17,7 +17,7 @@ from sparkarm.engine.spark.frame import SparkFrame
 from sparkarm.engine.spark.inputs import as_part_of_result
 from sparkarm.engine.spark.listing import list_files
 from sparkarm.engine.spark.source import find_source
-from sparkarm.engine.spark.storage import Location
+from sparkarm.engine.spark.storage import Location, is_reachable
 from sparkarm.engine.spark.types import struct_type
 from sparkarm.engine.types import Schema
 
@@ -61,9 +61,8 @@ class SparkEngine(Engine):
     def find(self, path: str, format: str | None) -> Source:
         return find_source(self, self._spark, path, format)
 
-    @property
-    def moves_files(self) -> bool:
-        return not platform.is_connect(self._spark)
+    def moves_files(self, path: str) -> bool:
+        return is_reachable(self._spark, path)
 
     def file(self, path: str) -> File:
         return Location.of(self._spark, path)
@@ -78,7 +77,7 @@ class SparkEngine(Engine):
         return bool(list_files(self._spark, literal_glob(folder), recursive=True))
 
     def read_file(self, path: str) -> bytes | None:
-        if self.moves_files:
+        if self.moves_files(path):
             file = self.file(path)
             return file.read_bytes() if file.exists() else None
         if not list_files(self._spark, pattern := literal_glob(path)):
@@ -94,6 +93,6 @@ class SparkEngine(Engine):
         return self.adopt(rows)
 
     def lock_beside(self, path: str) -> AbstractContextManager[Confirm]:
-        if not self.moves_files:  # then a lease could not be removed again
+        if not self.moves_files(path):  # then a lease could not be removed again
             return locked(on_this_machine(tag_of(real_address(path))))
         return super().lock_beside(path)

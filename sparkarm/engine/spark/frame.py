@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from threading import Thread
 from typing import Any, Literal, Self
 
@@ -14,14 +14,16 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from sparkarm.engine.interface import ByColumns, Engine, FileFormat, Frame, Row, Task
-from sparkarm.engine.places import Inputs
+from sparkarm.engine.places import Inputs, literal_glob
 from sparkarm.engine.spark import partitioning, platform, snapshot, workers
 from sparkarm.engine.spark.inputs import inputs_of
+from sparkarm.engine.spark.storage import clear_folder
 from sparkarm.engine.spark.types import from_spark, struct_type, to_spark
-from sparkarm.engine.types import Column, Schema, Type
+from sparkarm.engine.types import BINARY, Column, Schema, Type
 from sparkarm.sql import Name
 
 _MOST_ROWS = 2**31 - 1  # that Spark takes as a limit
+_PACKED = {("block", BINARY), ("payload", BINARY)}
 _SECONDS_FOR_METRICS = 10  # a platform that drops observed metrics never says so
 
 
@@ -29,6 +31,7 @@ class SparkFrame(Frame):
     def __init__(self, engine: Engine, frame: DataFrame, file_order: Sequence[str] = ()) -> None:
         """`file_order` is SQL that sorts the partitions of a scan."""
         self.engine, self._frame, self._file_order = engine, frame, file_order
+        self._folder: str | None = None  # in which its rows are stored
 
     def _with(self, frame: DataFrame) -> Self:
         return type(self)(self.engine, frame)
@@ -79,26 +82,24 @@ class SparkFrame(Frame):
         return self._with(self._frame.withMetadata(column, dict(notes)))
 
     def run(self, task: Task, schema: Schema, *arguments: Any) -> Self:
-        on_workers = partial(workers.run_task, task, arguments)
-        return self._with(self._frame.mapInArrow(on_workers, struct_type(schema)))
+        rows = self._frame
+        if not platform.is_spark_4() and (cell := _PACKED.intersection(self.types.items())):
+            rows = workers.padded(rows, cell.pop()[0])
+            task, arguments = workers.run_unpadded, (task, *arguments)
+        return self._with(rows.mapInArrow(workers.shipped(task, arguments), struct_type(schema)))
 
     def with_column(
         self, name: str, kind: Type, function: ByColumns, inputs: Sequence[str]
     ) -> Self:
         columns = list(map(_column, inputs))
         if hasattr(F, "arrow_udf"):  # from Spark 4.1. The other columns then stay in the JVM
-
-            def compute(*columns: pa.Array) -> pa.Array:
-                workers.exempt_libraries_from_collection()
-                return function(*columns)
-
-            computed = F.arrow_udf(compute, to_spark(kind))(*columns)
+            computed = F.arrow_udf(workers.shipped_function(function), to_spark(kind))(*columns)
             return self._with(self._frame.withColumn(name, computed))
         names, own = self.columns, [f"c{at}" for at in range(len(self.columns))]
         given = [f"input{at}" for at in range(len(inputs))]
         rows = self._frame.select("*", *columns).toDF(*own, *given)
         schema = StructType(rows.schema.fields[: len(own)]).add("new", to_spark(kind))
-        task = partial(workers.run_task, workers.add_column, (function, len(own)))
+        task = workers.shipped(workers.add_column, (function, len(own)))
         return self._with(rows.mapInArrow(task, schema).toDF(*names, name))
 
     def by_group(self, n_groups: int) -> Self:
@@ -164,13 +165,30 @@ class SparkFrame(Frame):
 
         return self._with(self._frame.observe(observation, *map(F.expr, aggregates))), metrics
 
-    def cache(self) -> None:
+    def cache(self) -> bool:
         with suppress(Exception):  # each serverless platform refuses with an error of its own
             self._frame.persist()
+            return True
+        return False
+
+    def stored(self, folder: str) -> Self:
+        spark = self._frame.sparkSession
+        try:
+            self._frame.write.parquet(folder)
+        except Exception:
+            with suppress(Exception):
+                clear_folder(spark, folder)
+            raise
+        stored = self._with(spark.read.schema(self._frame.schema).parquet(literal_glob(folder)))
+        stored._folder = folder
+        return stored
 
     def release(self) -> None:
         with suppress(Exception):
-            self._frame.unpersist()
+            if self._folder:
+                clear_folder(self._frame.sparkSession, self._folder)
+            else:
+                self._frame.unpersist()
 
     def inputs(self) -> Inputs:
         return inputs_of(self._frame)

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from sparkarm.engine.places import Inputs
 from sparkarm.engine.spark import plans, platform
 from sparkarm.engine.spark.snapshot import Snapshot
-from sparkarm.engine.spark.storage import Location
+from sparkarm.engine.spark.storage import addresses_of
 
 _RESULT = "sparkarm_result"
 
@@ -32,11 +32,6 @@ def inputs_of(frame: DataFrame) -> Inputs:
 
 def as_part_of_result(table: DataFrame, folder: str) -> None:
     plans.leave_note(table, _RESULT, folder)
-
-
-def addresses_of(spark: SparkSession, path: str) -> set[str]:
-    """Spark Connect does not tell what a path without a scheme stands for."""
-    return {path} if platform.is_connect(spark) else Location.of(spark, path).addresses
 
 
 def _full_name(spark: SparkSession, name: str) -> str:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrameReader, SparkSession
 
-from sparkarm.engine.formats import MARKER
+from sparkarm.engine.formats import MARKER, has_known_ending
 from sparkarm.engine.places import literal_glob
 from sparkarm.engine.spark import platform
 from sparkarm.errors import InputError
@@ -54,6 +54,17 @@ def underscored_names(spark: SparkSession, pattern: str, files: list[str]) -> li
     )
 
 
+def is_delta_table(spark: SparkSession, path: str) -> bool:
+    if has_known_ending(path) and not path.endswith(".parquet"):
+        return False
+    log = f"{literal_glob(path)}/_delta_log/*.json"
+    with suppress(Exception):  # Spark itself would log a stack trace for a glob without a match
+        return bool(_matches(spark, log))
+    with suppress(InputError):
+        return bool(list_files(spark, log))
+    return False
+
+
 def name_of(file: str) -> PurePosixPath:
     return PurePosixPath(PurePosixPath(unquote(file)).name)
 
@@ -66,11 +77,16 @@ def _names_at(spark: SparkSession, glob: str) -> Iterator[str]:
                 files = [glob]
             yield from (name_of(file).name for file in files or ())
         else:
-            session: Any = spark
-            path = session._jvm.org.apache.hadoop.fs.Path(glob)
-            system = path.getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
-            entries = (each for each in system.globStatus(path) or () if each.isFile())
+            entries = (each for each in _matches(spark, glob) if each.isFile())
             yield from (each.getPath().getName() for each in entries if each.getLen())
+
+
+def _matches(spark: SparkSession, glob: str) -> Any:
+    """By Hadoop's own calls, which Spark Connect lacks."""
+    session: Any = spark
+    path = session._jvm.org.apache.hadoop.fs.Path(glob)
+    system = path.getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
+    return system.globStatus(path) or ()
 
 
 def _list(reader: DataFrameReader, pattern: str, recursive: bool) -> list[str] | None:

@@ -36,7 +36,8 @@ def has_shuffle(frame: DataFrame) -> bool:
 def in_fewer_tasks(shuffled: DataFrame) -> DataFrame:
     """Below a cache Spark does not merge its 200 default partitions, and each costs Python time.
 
-    A session that has set their number, or that gets more executors as it goes, is left alone.
+    A session that has set their number, or that gets more executors as it goes, is left alone,
+    and so is a source of unknown size.
     """
     spark = shuffled.sparkSession
     if (
@@ -46,8 +47,9 @@ def in_fewer_tasks(shuffled: DataFrame) -> DataFrame:
     ):
         return shuffled
     sources = shuffled._jdf.queryExecution().optimizedPlan().collectLeaves()
-    sizes = (int(str(sources.apply(at).stats().sizeInBytes())) for at in range(sources.size()))
-    n_bytes = sum(size for size in sizes if size < _UNKNOWN_SIZE)
+    n_bytes = sum(int(str(sources.apply(at).stats().sizeInBytes())) for at in range(sources.size()))
+    if n_bytes >= _UNKNOWN_SIZE:
+        return shuffled
     return shuffled.coalesce(max(2 * count_cores(spark), n_bytes // _BYTES_FOR_A_TASK))
 
 

@@ -1,5 +1,6 @@
 """What differs between Spark 3.5 and 4, classic Spark, Spark Connect and serverless platforms."""
 
+import math
 import time
 import uuid
 import weakref
@@ -13,8 +14,11 @@ import pyspark
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-_ASSUMED_CORES = 8
+_MOST_CORES = 100_000
+_SECONDS_TO_SCALE = 60  # after which a cluster may have another size
 _PAYLOAD_BYTES = 1 << 20
+
+_cores_by_session: dict[str, tuple[float, int]] = {}
 
 
 def is_spark_4() -> bool:
@@ -26,8 +30,16 @@ def is_connect(spark: SparkSession) -> bool:
 
 
 def count_cores(spark: SparkSession) -> int:
-    """How many tasks can run at once. Spark Connect does not tell."""
-    return _ASSUMED_CORES if is_connect(spark) else spark.sparkContext.defaultParallelism
+    """How many tasks can run at once."""
+    if not is_connect(spark):
+        return spark.sparkContext.defaultParallelism
+    asked_at, n_cores = _cores_by_session.get(session_id(spark), (-math.inf, 0))
+    if time.monotonic() > asked_at + _SECONDS_TO_SCALE:
+        # Spark Connect does not tell, but it cuts a range into a partition for each.
+        numbers = spark.range(_MOST_CORES).selectExpr("spark_partition_id() AS number")
+        [(n_cores,)] = numbers.selectExpr("max(number) + 1").collect()
+        _cores_by_session[session_id(spark)] = time.monotonic(), n_cores
+    return n_cores
 
 
 def session_id(spark: SparkSession) -> str:
@@ -93,7 +105,8 @@ def collect_arrow(frame: DataFrame) -> pa.Table:
         return frame.toArrow()
     spark_3_frame: Any = frame
     if is_connect(frame.sparkSession):
-        return spark_3_frame._to_table()[0]
+        client = spark_3_frame.sparkSession.client
+        return client.to_table(spark_3_frame._plan.to_proto(client))[0]
     batches = spark_3_frame._collect_as_arrow()
     return (
         pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()

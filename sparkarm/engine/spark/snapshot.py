@@ -33,6 +33,11 @@ class Snapshot(NamedTuple):
     def all_in(frame: DataFrame, unless_cached: bool = False) -> list["Snapshot"]:
         return [Snapshot(*json.loads(note)) for note in plans.notes(frame, _KEY, unless_cached)]
 
+    def only(self, files: Collection[str]) -> "Snapshot":
+        return self._replace(
+            stamps={file: self.stamps[file] for file in self.stamps.keys() & files}
+        )
+
     def attach_to(self, frame: DataFrame) -> None:
         plans.leave_note(frame, _KEY, json.dumps(self))
 

@@ -1,6 +1,6 @@
 """Files and folders as Spark sees them, through its own Hadoop file systems."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -130,3 +130,27 @@ def local_path(uri: str) -> Path | None:
 def _require(done: bool, action: str) -> None:
     if not done:
         raise OSError(f"The file system refused to {action}")
+
+
+def clear_folder(spark: SparkSession, folder: str) -> None:
+    """Where only Spark's writers reach it, an empty folder stays."""
+    if is_reachable(spark, folder):
+        Location.of(spark, folder).delete()
+    else:  # without a row there is no partition, and so no file
+        nothing = spark.range(0).selectExpr("id", "id AS part")
+        nothing.write.partitionBy("part").parquet(folder, mode="overwrite")
+
+
+def is_reachable(spark: SparkSession, path: str) -> bool:
+    """Hadoop's own calls lack the credentials of Unity Catalog, and Spark Connect has none."""
+    with suppress(Exception):
+        Location.of(spark, path).exists()
+        return True
+    return False
+
+
+def addresses_of(spark: SparkSession, path: str) -> set[str]:
+    """Only Hadoop tells what a path without a scheme stands for, or one among its mounts."""
+    with suppress(Exception):
+        return Location.of(spark, path).addresses
+    return {path}

@@ -22,14 +22,14 @@ class SparkText(TextFiles):
         self,
         engine: Engine,
         reader: Callable[[], DataFrameReader],
-        pattern: str,
+        paths: list[str],
         files: Sequence[str],
         encoding: str,
         are_small: bool,
     ) -> None:
-        self._engine, self._reader, self._pattern, self._files = engine, reader, pattern, files
+        self._engine, self._reader, self._paths, self._files = engine, reader, paths, files
         self._may_be_split = not (are_small or all(file.endswith(UNSPLITTABLE) for file in files))
-        self._text = reader().text(pattern, lineSep=None if extends_ascii(encoding) else "\n")
+        self._text = reader().text(paths, lineSep=None if extends_ascii(encoding) else "\n")
         self.lines = self._lines(self._text, "value" if encoding == "utf-8" else "binary(value)")
         self.partition_columns = self._text.columns[1:]
 
@@ -38,7 +38,7 @@ class SparkText(TextFiles):
             # Only the CSV reader streams a file without splitting it. Latin-1 lets every byte
             # through, and has none of the characters that would make the reader do more.
             whole = self._reader().csv(
-                self._pattern,
+                self._paths,
                 "value string",
                 encoding="ISO-8859-1",
                 multiLine=True,

@@ -105,6 +105,11 @@ class Ragged(NamedTuple):
     def count_flagged(self, flags: Flags) -> Longs:
         return self.sum_by_row(flags[self.values])
 
+    def reversed(self) -> "Ragged":
+        """Each row from its end."""
+        ends = (self.offsets[:-1] + self.offsets[1:] - 1).repeat(self.lengths)
+        return Ragged(self.offsets, self.values[ends - np.arange(len(ends))])
+
     def without_first_values(self) -> "Ragged":
         """Each row less its first value. No row may be empty."""
         offsets = self.offsets - np.arange(len(self.offsets))

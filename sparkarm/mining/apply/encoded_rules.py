@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from sparkarm.engine import tasks
 from sparkarm.engine.hashing import mixed
 from sparkarm.engine.interface import Batches, Frame
+from sparkarm.engine.serialize import deserialized, serialized
 from sparkarm.engine.types import LONG, array_of
 from sparkarm.errors import InputError
 from sparkarm.kernels.core.ragged import Longs, Ragged
@@ -18,6 +19,8 @@ from sparkarm.mining.prepare.segments import key_names
 from sparkarm.mining.prepare.vocabulary import Vocabulary
 from sparkarm.mining.rules.rule_rows import SIDES
 from sparkarm.sql import Name
+
+_COLLECTED_BY_NAME = 50_000
 
 
 class GivenRules(NamedTuple):
@@ -61,6 +64,22 @@ def select_sides(rules: Frame, vocabulary: Vocabulary, **others: str) -> Frame:
             raise InputError(f'The column "{found.name}" of `rules` is not that of this model.')
         columns.append(Name(found.name))
     return rules.select(*columns, *others.values()).renamed(*key_names(by), *SIDES, *others)
+
+
+def collect_rules(rules: GivenRules) -> RankedRules:
+    sides = select_sides(rules.frame, rules.vocabulary)
+    if rules.number <= _COLLECTED_BY_NAME:
+        parts = list(_sides_in(iter(sides.collect().to_batches()), rules.vocabulary))
+    else:  # ranks take less room than names
+        payloads = sides.run(_pack_sides, tasks.PAYLOAD, rules.vocabulary).collect()
+        parts = list(deserialized(payloads["payload"]))
+    nothing = RankedRules(Ragged.buffer(0, 0), Ragged.buffer(0, 0))
+    return RankedRules(*map(Ragged.joined, zip(nothing, *parts, strict=True)))
+
+
+def _pack_sides(batches: Batches, vocabulary: Vocabulary) -> Batches:
+    for sides in _sides_in(batches, vocabulary):
+        yield pa.RecordBatch.from_pydict({"payload": serialized(sides)})
 
 
 def deal_rules(

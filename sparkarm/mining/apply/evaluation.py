@@ -1,17 +1,37 @@
 """A model's rules in baskets that it was not mined from, or in the segments of its own."""
 
+from typing import NamedTuple
+
 from sparkarm.engine.interface import Frame
 from sparkarm.errors import InputError, OptionError, TooManyResultsError
 from sparkarm.mining.apply.encoded_rules import GivenRules
-from sparkarm.mining.apply.recount import compare_with_segments, recount, recount_in_segments
+from sparkarm.mining.apply.recount import (
+    compare_with_segments,
+    fit_the_driver,
+    recount,
+    recount_in_segments,
+)
 from sparkarm.mining.prepare.counting import ItemCounts, count_segments
 from sparkarm.mining.prepare.packing import PackedBaskets
+from sparkarm.mining.prepare.segments import Segments
 from sparkarm.options import MiningOptions
 
 
-def evaluate(rules: GivenRules, item_counts: ItemCounts, options: MiningOptions) -> Frame:
+class Evaluation(NamedTuple):
+    rules: Frame
+    needs_baskets: bool  # at each action
+
+
+def evaluate(rules: GivenRules, item_counts: ItemCounts, options: MiningOptions) -> Evaluation:
     _require_alike(rules, item_counts.baskets, options)
     segments = count_segments(item_counts)
+    needs_baskets = not fit_the_driver(rules, segments.number)
+    return Evaluation(_counted(rules, item_counts, segments, options), needs_baskets)
+
+
+def _counted(
+    rules: GivenRules, item_counts: ItemCounts, segments: Segments, options: MiningOptions
+) -> Frame:
     if options.simpson:
         return compare_with_segments(rules, item_counts, segments)
     if rules.vocabulary.segments.by or not segments.by:

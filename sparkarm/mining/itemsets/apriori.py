@@ -3,16 +3,16 @@
 From Agrawal and Shafer, "Parallel Mining of Association Rules".
 """
 
-import logging
 import math
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
+from sparkarm import stages
 from sparkarm.engine import tasks
 from sparkarm.engine.interface import Batches, Engine
-from sparkarm.engine.serialize import SerializedBlocks, deserialized, serialized
+from sparkarm.engine.serialize import deserialized
 from sparkarm.errors import TooManyResultsError
 from sparkarm.kernels.apriori.buckets import PairFilter
 from sparkarm.kernels.apriori.levels import Apriori
@@ -28,8 +28,6 @@ from sparkarm.mining.prepare.packing import Passes, hashes_of
 from sparkarm.mining.prepare.totals import Subtotal, add_up, total_of
 from sparkarm.mining.prepare.vocabulary import Vocabulary
 from sparkarm.options import MiningOptions
-
-logger = logging.getLogger(__name__)
 
 _PAIRS_IN_A_BASKET = 200  # up to this many, an average bucket is not frequent
 _BUCKETS_WITHOUT_SUPPORT = 1 << 21
@@ -85,17 +83,15 @@ class _Totals:
         return add_up(cells, tasks.blocks_in, self._n_buckets, self._n_tasks, stats)
 
     def count(self, tree: CandidateTree) -> Longs:
-        logger.info("Counting %s candidates of %s items", f"{tree.n_candidates:,}", tree.length)
-        count = partial(_count_in_blocks, self._vocabulary, SerializedBlocks(serialized(tree)))
-        baskets = self._item_counts.in_process or self._item_counts.baskets
-        stats = self._item_counts.stats
-        return add_up(baskets.blocks, count, tree.n_candidates, self._n_tasks, stats)
+        stages.begin("mine", f"Counting {tree.n_candidates:,} candidates of {tree.length} items")
+        count = partial(_count_in_blocks, self._vocabulary, tree)
+        blocks, stats = self._item_counts.nearest.blocks, self._item_counts.stats
+        return add_up(blocks, count, tree.n_candidates, self._n_tasks, stats)
 
 
 def _count_in_blocks(
-    vocabulary: Vocabulary, stored: SerializedBlocks, batches: Batches
+    vocabulary: Vocabulary, tree: CandidateTree, batches: Batches
 ) -> Iterator[Subtotal]:
-    [tree] = stored
     rank_if_used, used = np.full(len(vocabulary) + 1, -1, np.int32), tree.ranks_in_use()
     rank_if_used[used] = used
     ranking = Ranking(vocabulary.stats, lambda entries: rank_if_used[vocabulary.ranks_of(entries)])

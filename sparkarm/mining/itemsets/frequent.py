@@ -1,15 +1,17 @@
 """The frequent itemsets of a set of baskets, mined once and kept in their compact form."""
 
-import logging
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
+from sparkarm import stages
 from sparkarm.engine import tasks
 from sparkarm.engine.caches import Caches
 from sparkarm.engine.interface import Batches, Frame
+from sparkarm.engine.kept import Kept
 from sparkarm.engine.types import LONG
 from sparkarm.errors import TooManyResultsError
 from sparkarm.kernels.core.ragged import Floats, Longs
@@ -18,7 +20,7 @@ from sparkarm.kernels.itemsets.families import MAX_ITEMSETS, list_members
 from sparkarm.kernels.itemsets.selection import selected
 from sparkarm.measures import support_sql
 from sparkarm.mining.itemsets.apriori import grow_by_level, plan_passes
-from sparkarm.mining.itemsets.capped_results import CappedResults, cap_on_driver, grow_capped
+from sparkarm.mining.itemsets.capped_results import CappedResults, cap_on_driver, grow_nearest
 from sparkarm.mining.itemsets.constraints import Constraints, find_constraints
 from sparkarm.mining.itemsets.pfp import plan_growth
 from sparkarm.mining.itemsets.reports import ItemsetReport
@@ -33,18 +35,16 @@ from sparkarm.mining.prepare.variants import find_case_variants
 from sparkarm.mining.prepare.vocabulary import Vocabulary
 from sparkarm.options import MiningOptions
 
-logger = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class FrequentItemsets:
     constraints: Constraints
-    grown: Frame  # cached
+    grown: Kept
     by_suffix: Longs  # how many itemsets end in each rank
     families_by_suffix: Longs
     n_certain_rules: int  # there are at least this many rules, at any confidence
     longest: int
-    baskets: PackedBaskets | None = None  # if rules are counted in them, and then still cached
+    baskets: PackedBaskets | None = None  # if rules are counted in them
     taxonomy: Taxonomy | None = None
     case_variants: list[list[str]] = field(default_factory=list)
 
@@ -55,14 +55,10 @@ class FrequentItemsets:
     def vocabulary(self) -> Vocabulary:
         return self.constraints.vocabulary
 
-    @property
-    def families(self) -> Frame:
-        return self.grown.select("block")
-
     def frame(self) -> Frame:
         segments = self.vocabulary.segments
         schema = segments.schema | self.vocabulary.schema("items") | {"freq": LONG}
-        listed = self.families.run(_list_itemsets, schema, self.constraints)
+        listed = self.grown.listed(len(self), _list_itemsets, schema, self.constraints)
         return segments.named(listed.select("*", f"{support_sql(segments.n_sql)} AS support"))
 
     def segments(self) -> Frame:
@@ -73,13 +69,13 @@ class FrequentItemsets:
 def mine_itemsets(baskets: Frame, options: MiningOptions, facts: ItemFacts) -> FrequentItemsets:
     taxonomy = facts.taxonomy
     packed = pack_baskets(baskets, options, taxonomy, plan_passes(baskets.engine, options))
-    with Caches() as caches:
-        caches.add(packed.frame)
-        logger.info("Reading baskets and counting items")
+    with Caches(options.work_dir) as caches:
+        stages.begin("read", "Reading baskets and counting items")
+        packed = packed.cached(caches)
         item_counts = count_items(
             packed.pooled() if options.simpson else packed,
             options.min_baskets,
-            fetches_small=options.algorithm == "apriori" and not options.num_groups,
+            fetches_small=not options.num_groups,
         )
         levels = (
             frequent_items(item_counts, threshold) for threshold in falling_thresholds(options)
@@ -91,11 +87,13 @@ def mine_itemsets(baskets: Frame, options: MiningOptions, facts: ItemFacts) -> F
         constraints = find_constraints(with_labels(vocabulary, facts), options, taxonomy)
         variants = find_case_variants(item_counts) if facts.keep_case else []
 
-        logger.info("Growing the itemsets of %s frequent items", f"{len(constraints.vocabulary):,}")
+        n_items = len(constraints.vocabulary)
+        stages.begin("mine", f"Growing the itemsets of {n_items:,} frequent items")
         itemsets = grow_itemsets(item_counts, constraints, options, caches)
         if options.simpson or not constraints.holds_all_subsets:
-            caches.keep(packed.frame)
-            itemsets = replace(itemsets, baskets=packed)
+            kept = packed._replace(frame=item_counts.nearest.frame)
+            caches.keep(kept.frame)
+            itemsets = replace(itemsets, baskets=kept)
         return replace(itemsets, taxonomy=taxonomy, case_variants=variants)
 
 
@@ -113,9 +111,8 @@ def grow_itemsets(
         engine = item_counts.baskets.frame.engine
         found = cap_on_driver(engine, ItemsetReport(constraints), blocks, cap)
     else:
-        found = grow_capped(
-            *plan_growth(item_counts.baskets, constraints, options), cap, caches, keep
-        )
+        plan = partial(plan_growth, constraints=constraints, options=options)
+        found = grow_nearest(item_counts, plan, cap, caches, keep)
     return gather_itemsets(found, constraints, options)
 
 

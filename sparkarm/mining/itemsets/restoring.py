@@ -56,10 +56,11 @@ def restore_itemsets(
 ) -> FrequentItemsets:
     """From a collection that has all subsets of its itemsets."""
     rows = _under_own_names(itemsets, vocabulary.segments.by, ["items", "freq"])
-    rows = rows.coalesce(itemsets.engine.n_cores)
+    n_tasks = itemsets.engine.n_cores
     constraints = find_constraints(vocabulary, options, taxonomy)
     with Caches() as caches:
-        restored = grow_capped(rows, _Restoring(constraints), itemset_cap(options), caches)
+        search = _Restoring(constraints, n_tasks)
+        restored = grow_capped(rows.coalesce(n_tasks), search, itemset_cap(options), caches)
         return replace(gather_itemsets(restored, constraints, options), taxonomy=taxonomy)
 
 
@@ -71,7 +72,7 @@ class _Restoring(NamedTuple):
     """In place of a search: each partition reports the itemsets that it has."""
 
     constraints: Constraints
-    n_groups: int = 1
+    n_groups: int
 
     def grow(self, batches: Batches) -> Iterator[tuple[ItemsetReport, Iterator[Families]]]:
         blocks = map(self._as_families, tasks.large_tables(batches))
@@ -79,8 +80,6 @@ class _Restoring(NamedTuple):
 
     def _as_families(self, itemsets: pa.Table) -> Families:
         """A family for each itemset, with its ranks in descending order."""
-        offsets, ranks = ranked(itemsets, "items", self.constraints.vocabulary)
-        mirrored = (offsets[:-1] + offsets[1:] - 1).repeat(np.diff(offsets)) - np.arange(len(ranks))
+        required = ranked(itemsets, "items", self.constraints.vocabulary).reversed()
         nothing = np.zeros(len(itemsets), np.int32)
-        required, optional = Ragged(offsets, ranks[mirrored]), Ragged.of_lengths(nothing)
-        return Families(required, optional, nothing, np.array(itemsets["freq"]))
+        return Families(required, Ragged.of_lengths(nothing), nothing, np.array(itemsets["freq"]))

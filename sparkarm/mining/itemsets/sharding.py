@@ -68,20 +68,19 @@ def shard_baskets(baskets: PackedBaskets, constraints: Constraints, groups: Grou
 
 
 def send_whole(baskets: PackedBaskets, ranking: Ranking, n_groups: int) -> Frame:
-    return tasks.send_to_all(whole_baskets(baskets, ranking, n_groups), "block", n_groups)
+    return tasks.send_to_all(whole_baskets(baskets.blocks, ranking, n_groups), "block", n_groups)
 
 
 def send_cuts(baskets: PackedBaskets, ranking: Ranking, n_groups: int, cut: Cutter) -> Frame:
     return tasks.send(baskets.blocks, _cut, n_groups, ranking, cut)
 
 
-def whole_baskets(baskets: PackedBaskets, ranking: Ranking, n_copies: int) -> Frame:
+def whole_baskets(blocks: Frame, ranking: Ranking, n_copies: int) -> Frame:
     """All baskets, as `block`. Large input is ranked and merged once, before it is copied."""
-    cells = baskets.blocks
     if not are_cheap_to_copy(ranking.stats, n_copies):
-        cells = cells.run(_merge, {"block": BINARY}, ranking)
+        blocks = blocks.run(_merge, {"block": BINARY}, ranking)
     # A source that is read again may have become empty, which the tasks must notice.
-    return tasks.with_a_row(cells)
+    return tasks.with_a_row(blocks)
 
 
 def _merge(batches: Batches, ranking: Ranking) -> Batches:

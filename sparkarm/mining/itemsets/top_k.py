@@ -4,13 +4,13 @@ Trial runs mine at falling supports until one finds k itemsets. A trial keeps on
 its highest counts, and raises its threshold as that fills up, so too low a support costs little.
 """
 
-import logging
 from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
 import pyarrow as pa
 
+from sparkarm import stages
 from sparkarm.engine.interface import Batches
 from sparkarm.engine.stopping import stop_if_asked
 from sparkarm.engine.types import LONG
@@ -24,8 +24,6 @@ from sparkarm.mining.prepare.counting import ItemCounts, Threshold
 from sparkarm.mining.prepare.taxonomy import Taxonomy
 from sparkarm.mining.prepare.vocabulary import Vocabulary
 from sparkarm.options import MiningOptions
-
-logger = logging.getLogger(__name__)
 
 _STEP = 16
 _TALLY = ["segment", "freq", "n"]
@@ -54,7 +52,7 @@ def top_vocabulary(
         vocabulary = next(levels)
         n_baskets, tried = vocabulary.segments.n_baskets, vocabulary.segments.min_counts
         still_open = vocabulary.with_min_counts(np.where(found, n_baskets + 1, tried))
-        logger.info("Looking for the top itemsets among %s items", f"{len(vocabulary):,}")
+        stages.begin("mine", f"Looking for the top itemsets among {len(vocabulary):,} items")
         kth_counts = _kth_counts(
             item_counts, find_constraints(still_open, options, taxonomy), options
         )
@@ -73,7 +71,7 @@ def _kth_counts(item_counts: ItemCounts, constraints: Constraints, options: Mini
     if options.algorithm == "apriori":
         blocks = grow_by_level(item_counts, constraints)
         return _highest(_tally(blocks, constraints, k), k, len(counts))[1]
-    shards, growth = plan_growth(item_counts.baskets, constraints, options)
+    shards, growth = plan_growth(item_counts.nearest, constraints, options)
     at_least = "sum(double(n)) OVER (PARTITION BY segment ORDER BY freq DESC) AS n"
     found = (
         shards.run(_highest_counts, dict.fromkeys(_TALLY, LONG), growth, k)

@@ -21,10 +21,10 @@ from sparkarm.options import Thresholds
 
 MAX_FREQUENT_ITEMS = 5_000_000
 # Small counts are collected by the job that packs, which saves another. The n-th partition may send
-# an n-th of the bytes, so the driver gets at most 81 MB.
+# an n-th of the bytes, so the driver gets at most 81 MB of counts, and half as much of blocks.
 EARLY_PARTITIONS = 16
 _EARLY_BYTES = 24 << 20
-_IN_PROCESS_ITEMS = 2_000_000  # so few are mined faster than a few Spark jobs would start
+IN_PROCESS_ITEMS = 4_000_000  # so few are mined faster than a few Spark jobs would start
 _COUNTS_PER_TASK = 250_000
 
 
@@ -50,6 +50,10 @@ class ItemCounts(NamedTuple):
     buckets: pa.ChunkedArray | None = None  # those of each block, if `counts` is there
     in_process: PackedBaskets | None = None  # a copy, on which no step has to wait for a Spark job
 
+    @property
+    def nearest(self) -> PackedBaskets:
+        return self.in_process or self.baskets
+
 
 def least_count(min_support: float, n_baskets: int) -> int:
     """The least count for which `count / n_baskets >= min_support`.
@@ -70,13 +74,14 @@ def count_items(
     With `fetches_small`, the blocks of a small input come along.
     """
     entry, nth = baskets.entry_columns, "(spark_partition_id() + 1)"
-    is_small = f"{nth} <= {EARLY_PARTITIONS} AND {nth} * n_bytes <= {_EARLY_BYTES}"
-    early = [f"if(is_small, {name}, NULL) AS {name}" for name in (*entry, "freq", "buckets")]
-    most_bytes = 2 * _IN_PROCESS_ITEMS if fetches_small and baskets.frame.engine.is_lazy else 0
-    is_fetched = f"is_small AND n_block_bytes <= {most_bytes}"
+    is_early = f"{nth} <= {EARLY_PARTITIONS} AND {nth} * n_bytes <= {_EARLY_BYTES}"
+    all_counts = [name for name in baskets.frame.columns if name not in (*FIGURES, "block")]
+    early = [f"if(is_early, {name}, NULL) AS {name}" for name in all_counts]
+    most_bytes = 3 * IN_PROCESS_ITEMS if fetches_small and baskets.frame.engine.is_lazy else 0
+    is_fetched = f"is_early AND {nth} * n_block_bytes <= {most_bytes}"
     early.append(f"if({is_fetched}, block, NULL) AS block")
     blocks = (
-        baskets.frame.select("*", f"{is_small} AS is_small")
+        baskets.frame.select("*", f"{is_early} AS is_early")
         .select(*FIGURES, "size(freq)", *early)
         .collect()
     )
@@ -91,9 +96,13 @@ def count_items(
         return ItemCounts(baskets, stats, None)
     counts = pa.table({name: pc.list_flatten(blocks[name]) for name in (*entry, "freq")})
     copy = None
-    if not blocks["block"].null_count and n_rows + n_occurrences <= _IN_PROCESS_ITEMS:
-        copy = baskets._replace(frame=LocalEngine().frame(blocks.select(["block"])))
+    if not blocks["block"].null_count and is_small(stats):
+        copy = baskets._replace(frame=LocalEngine().frame(blocks.select(baskets.frame.columns)))
     return ItemCounts(baskets, stats, summed(counts, "freq"), blocks["buckets"], copy)
+
+
+def is_small(stats: InputStats) -> bool:
+    return stats.n_rows + stats.n_occurrences <= IN_PROCESS_ITEMS
 
 
 def _require_baskets(n_baskets: int, min_baskets: int | None, row: str) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkarm.engine.caches import Caches
 from sparkarm.engine.hashing import mixed, spark_hash
 from sparkarm.engine.interface import Batches, Frame
 from sparkarm.engine.serialize import serialized
@@ -84,6 +85,9 @@ class PackedBaskets(NamedTuple):
     @property
     def entry_columns(self) -> list[str]:
         return [*key_names(self.by), "item"]
+
+    def cached(self, caches: Caches) -> "PackedBaskets":
+        return self._replace(frame=caches.add(self.frame))
 
     def pooled(self) -> "PackedBaskets":
         """The same blocks, with their segments taken as one."""

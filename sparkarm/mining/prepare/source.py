@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sparkarm.columns import RESULT_COLUMNS, split_names
 from sparkarm.engine.interface import Frame
-from sparkarm.engine.types import BINARY, BOOLEAN, STRING, Column, Schema, Type
+from sparkarm.engine.types import BINARY, BOOLEAN, STRING, Column, Schema, Type, refuse_collation
 from sparkarm.errors import InputError
 from sparkarm.failures import input_error
 from sparkarm.mining.prepare.segments import key_schema
@@ -52,7 +52,7 @@ def _item_type(column: Column, allows_steps: bool) -> Type:
             f'The column "{column.name}" is {column.type}. It must be an array of {_VALUES}, '
             f"{rows}."
         )
-    _refuse_collation(column, items.element, "array<string>")
+    refuse_collation(column.name, column.type)
     return items.element
 
 
@@ -65,21 +65,13 @@ def _segment_columns(baskets: Frame, options: BasketOptions) -> Schema:
             raise InputError(
                 f'The column "{column.name}" is {column.type}, but `{option}` takes {_VALUES}.'
             )
-        _refuse_collation(column, column.type, "string")
+        refuse_collation(column.name, column.type)
         if option == "by" and column.name.lower() in RESULT_COLUMNS:
             raise InputError(
                 f'The results have a column "{column.name.lower()}" of their own. Rename that of '
                 f'`by`, as in "{column.name} AS other".'
             )
     return {column.name: column.type for column in columns}
-
-
-def _refuse_collation(column: Column, kind: Type, plain: str) -> None:
-    if kind.is_text and kind != STRING:
-        raise InputError(
-            f'The column "{column.name}" is {column.type}, but text is compared byte by byte. '
-            f"Cast it to {plain}, after lower() if letter case is not to matter."
-        )
 
 
 def _key(name: str, kind: Type) -> str:

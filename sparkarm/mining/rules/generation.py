@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sparkarm.engine.caches import Caches
 from sparkarm.engine.interface import Batches, Frame
+from sparkarm.engine.kept import HANDED_ROWS, Kept, handed_over, handed_over_if_few
 from sparkarm.engine.stopping import stop_if_asked
 from sparkarm.engine.types import LONG
 from sparkarm.errors import TooManyResultsError
@@ -20,14 +21,16 @@ from sparkarm.kernels.rules.generation import (
     list_rules,
 )
 from sparkarm.mining.itemsets.frequent import FrequentItemsets, fullest_segment
-from sparkarm.mining.itemsets.groups import count_up_to, plan_rule_groups
+from sparkarm.mining.itemsets.groups import RuleGroups, count_up_to, plan_rule_groups
+from sparkarm.mining.itemsets.sharding import Ranking, whole_baskets
 from sparkarm.mining.prepare.advice import onehot_advice
 from sparkarm.mining.rules.rule_rows import RuleRows, with_min_lift
 from sparkarm.mining.rules.significance import SCORED, SignificanceFilter, Tests, count_discoveries
-from sparkarm.mining.rules.workloads import Assignment, deliver, workloads_in
+from sparkarm.mining.rules.workloads import Assignment, count_subsets, deliver, workloads_in
 from sparkarm.options import MiningOptions
 
 _MOST_RULES = 1 << 62
+_IN_PROCESS_ITEMSETS = 200_000
 
 
 class RuleCounts(NamedTuple):
@@ -35,21 +38,19 @@ class RuleCounts(NamedTuple):
     kept: int  # of those, once the redundant ones are gone
 
 
+class _Delivery(NamedTuple):
+    payloads: Frame
+    groups: RuleGroups
+
+
 class RuleSource:
     """Families in the hands of tasks, from which rules at any thresholds are one pass away."""
 
-    def __init__(self, itemsets: FrequentItemsets, num_groups: int | None) -> None:
-        self._itemsets = itemsets
-        self._cores = itemsets.grown.engine.n_cores
-        constraints, rows = itemsets.constraints, itemsets.vocabulary.stats.n_rows
-        self._groups = plan_rule_groups(
-            itemsets.by_suffix,
-            itemsets.families_by_suffix,
-            self._cores,
-            num_groups,
-            rows_to_count_in=0 if constraints.holds_all_subsets else rows,
-        )
-        self.caches = Caches()  # of all models that share these itemsets
+    def __init__(
+        self, itemsets: FrequentItemsets, num_groups: int | None, work_dir: str | None
+    ) -> None:
+        self._itemsets, self._num_groups = itemsets, num_groups
+        self.caches = Caches(work_dir)  # of all models that share these itemsets
         self._counts: dict[tuple[RuleLimits, str | None], RuleCounts] = {}
 
     def frame(self, options: MiningOptions) -> Frame:
@@ -62,19 +63,18 @@ class RuleSource:
 
     def count(self, options: MiningOptions) -> RuleCounts:
         """Before `min_lift` and `alpha`. More than `max_results` confident rules is an error."""
-        limits, assignment = _limits(options), self._assignment(options)
-        cap = min(options.max_results, _MOST_RULES)
+        limits, cap = _limits(options), min(options.max_results, _MOST_RULES)
+        payloads, groups = self._in_process or self._on_engine
+        assignment = self._assignment(options, groups)
 
         def attempt(group_cap: int) -> tuple[list[int], int]:
             schema = {"confident": LONG, "kept": LONG}
-            rows = self._payloads.run(
-                _count_rules, schema, assignment, limits, group_cap, cap
-            ).rows()
+            rows = payloads.run(_count_rules, schema, assignment, limits, group_cap, cap).rows()
             return [confident for confident, _ in rows], sum(kept for _, kept in rows)
 
         counts = self._counts.get((limits, options.across))
         if counts is None and self._itemsets.n_certain_rules <= cap:
-            n_confident, n_kept = count_up_to(cap, self._groups.number, self._cores, attempt)
+            n_confident, n_kept = count_up_to(cap, groups.number, payloads.engine.n_cores, attempt)
             counts = RuleCounts(int(n_confident), n_kept)
         if counts is None or counts.confident > cap:
             raise self._too_many_rules(options)
@@ -93,32 +93,78 @@ class RuleSource:
         return len(self._itemsets) * sum(math.comb(longest, size) for size in sizes)
 
     @cached_property
-    def _payloads(self) -> Frame:
-        if (longest := self._itemsets.longest) > LENGTH_BOUND:
-            raise TooManyResultsError(
-                f"An itemset has {longest:,} items, and rules are made of at most {LENGTH_BOUND}. "
-                "Raise `min_support` or `min_count`, or set a `max_length`."
-                f"{onehot_advice(self._itemsets.vocabulary)}"
-            )
-        return deliver(self._itemsets, self._groups, self.caches)
+    def _subsets(self) -> Kept | None:
+        holds_them = self._itemsets.constraints.holds_all_subsets
+        return None if holds_them else count_subsets(self._itemsets)
 
-    def _assignment(self, options: MiningOptions) -> Assignment:
-        constraints, taxonomy, categories = (
-            self._itemsets.constraints,
-            self._itemsets.taxonomy,
-            None,
+    @cached_property
+    def _baskets(self) -> Frame | None:
+        """Their blocks, if the tasks count in them."""
+        if self._itemsets.constraints.holds_all_subsets or self._subsets:
+            return None
+        assert self._itemsets.baskets
+        return self._itemsets.baskets.blocks
+
+    @cached_property
+    def _on_engine(self) -> _Delivery:
+        return self._delivery(self._itemsets.grown.blocks)
+
+    @cached_property
+    def _in_process(self) -> _Delivery | None:
+        """Instead of on Spark, where that is sooner done."""
+        grown = self._itemsets.grown
+        is_worth_it = grown.engine.is_lazy and not self._num_groups
+        if not (is_worth_it and grown.in_process and len(self._itemsets) <= _IN_PROCESS_ITEMSETS):
+            return None
+        if self._baskets and self._baskets.engine.is_lazy:
+            return None
+        return self._delivery(grown.in_process)
+
+    def _delivery(self, families: Frame) -> _Delivery:
+        itemsets, engine = self._itemsets, families.engine
+        if itemsets.longest > LENGTH_BOUND:
+            raise TooManyResultsError(
+                f"An itemset has {itemsets.longest:,} items, and rules are made of at most "
+                f"{LENGTH_BOUND}. Raise `min_support` or `min_count`, or set a `max_length`."
+                f"{onehot_advice(itemsets.vocabulary)}"
+            )
+        groups = plan_rule_groups(
+            itemsets.by_suffix,
+            itemsets.families_by_suffix,
+            engine.n_cores,
+            self._num_groups,
+            rows_to_count_in=itemsets.vocabulary.stats.n_rows if self._baskets else 0,
         )
+        beside = None
+        if self._subsets:
+            beside = self._subsets.blocks if engine.is_lazy else self._subsets.in_process
+        elif self._baskets:
+            ranking = Ranking.of(itemsets.vocabulary)
+            beside = whole_baskets(handed_over(self._baskets, engine), ranking, groups.number)
+        return _Delivery(deliver(families, beside, groups, self.caches), groups)
+
+    def _assignment(self, options: MiningOptions, groups: RuleGroups) -> Assignment:
+        constraints, taxonomy = self._itemsets.constraints, self._itemsets.taxonomy
+        categories = None
         if taxonomy and options.across:
             categories = taxonomy.categories(constraints.vocabulary.items_by_rank, options.across)
-        return Assignment(constraints, self._groups, categories)
+        return Assignment(constraints, groups, categories, bool(self._baskets))
 
     def _listed(self, options: MiningOptions, significance: SignificanceFilter | None) -> Frame:
-        vocabulary = self._itemsets.vocabulary
+        vocabulary, limits = self._itemsets.vocabulary, _limits(options)
         rows = RuleRows(vocabulary, vocabulary.segments, options.further_measures)
         schema = rows.schema(**SCORED) if significance else rows.schema()
-        arguments = self._assignment(options), _limits(options), rows, significance
-        rules = rows.measured(self._payloads.run(_list_rules, schema, *arguments))
-        return with_min_lift(rules, options.min_lift)
+
+        def listed(delivery: _Delivery) -> Frame:
+            assignment = self._assignment(options, delivery.groups)
+            return delivery.payloads.run(
+                _list_rules, schema, assignment, limits, rows, significance
+            )
+
+        counts, few = self._counts.get((limits, options.across)), None
+        if self._in_process and not (counts and counts.kept > HANDED_ROWS):
+            few = handed_over_if_few(listed(self._in_process), schema, self._itemsets.grown.engine)
+        return with_min_lift(rows.measured(few or listed(self._on_engine)), options.min_lift)
 
     def _significance(self, options: MiningOptions) -> SignificanceFilter | None:
         if options.alpha is None:

@@ -8,8 +8,9 @@ counts of their parents, which takes two shuffles:
 1. Each part gets its own families, and the parents that other parts ask it for.
 2. It sends them the entries of its index that hold those parents' counts.
 
-The subsets of closed, maximal and targeted itemsets have not been mined. Then each task gets all
-baskets too, and counts a subset in them when a rule needs it.
+The subsets of closed, maximal and targeted itemsets have not been mined. They are counted
+beforehand, and each task gets their counts. If they are too many, or the baskets are few, it gets
+all baskets instead, and counts a subset in them when a rule needs it.
 """
 
 from collections import defaultdict
@@ -21,8 +22,10 @@ import numpy as np
 from sparkarm.engine import tasks
 from sparkarm.engine.caches import Caches
 from sparkarm.engine.interface import Batches, Frame
-from sparkarm.engine.serialize import SerializedBlocks, deserialized
+from sparkarm.engine.kept import Kept
+from sparkarm.engine.serialize import SerializedBlocks, deserialized, serialized
 from sparkarm.kernels.core.ragged import Ragged
+from sparkarm.kernels.itemsets.closure import all_subsets
 from sparkarm.kernels.itemsets.families import Families, Itemsets, list_members
 from sparkarm.kernels.itemsets.index import Entries, Index
 from sparkarm.kernels.itemsets.subsets import Counts
@@ -30,9 +33,13 @@ from sparkarm.kernels.rules.generation import Turn, Workload
 from sparkarm.kernels.transactions.vertical import Vertical
 from sparkarm.mining.itemsets.constraints import Constraints
 from sparkarm.mining.itemsets.frequent import FrequentItemsets
+from sparkarm.mining.itemsets.given import Counting
 from sparkarm.mining.itemsets.groups import RuleGroups
-from sparkarm.mining.itemsets.sharding import Ranking, whole_baskets
+from sparkarm.mining.itemsets.sharding import Ranking
+from sparkarm.mining.prepare.counting import is_small
 from sparkarm.mining.prepare.taxonomy import spanning
+
+MOST_SUBSETS = 2_000_000
 
 
 class Assignment(NamedTuple):
@@ -41,6 +48,7 @@ class Assignment(NamedTuple):
     constraints: Constraints
     groups: RuleGroups
     categories: Ragged | None  # by rank. An itemset inside one of them gives no rule
+    counts_in_baskets: bool
 
 
 class _Request(NamedTuple):
@@ -48,21 +56,34 @@ class _Request(NamedTuple):
     parents: Families
 
 
-def deliver(itemsets: FrequentItemsets, groups: RuleGroups, caches: Caches) -> Frame:
-    """The payloads, with a partition for each group."""
-    if itemsets.baskets and not itemsets.constraints.holds_all_subsets:
-        baskets = whole_baskets(itemsets.baskets, Ranking.of(itemsets.vocabulary), groups.number)
-        if groups.n_parts == 1:
-            return tasks.send_to_all(itemsets.families.union(baskets), "block", groups.number)
-        return tasks.send(itemsets.families, _deal, groups.number, groups.number, to_all=baskets)
+def count_subsets(itemsets: FrequentItemsets) -> Kept | None:
+    """One block of entries, unless the tasks are to count in the baskets."""
+    assert itemsets.baskets
+    blocks, vocabulary = itemsets.baskets.blocks, itemsets.vocabulary
+    if len(itemsets) > MOST_SUBSETS or (is_small(vocabulary.stats) and not blocks.engine.is_lazy):
+        return None
+    families = (itemsets.grown.in_process or itemsets.grown.blocks).collect()["block"]
+    mined = [each.items for each in _members(deserialized(families), len(vocabulary), None)]
+    subsets = all_subsets(Ragged.joined([Ragged.buffer(0, 0), *mined]), MOST_SUBSETS)
+    if subsets is None:
+        return None
+    counts = Counting(Ranking.of(vocabulary), len(vocabulary)).in_all(blocks, subsets)
+    return Kept.of([serialized(Entries(subsets.reversed(), counts[:, 0]))], itemsets.grown.engine)
+
+
+def deliver(families: Frame, beside: Frame | None, groups: RuleGroups, caches: Caches) -> Frame:
+    """The payloads, with a partition for each group. Each gets the subsets or baskets `beside`."""
     if groups.n_parts == 1:
-        return tasks.send_to_all(itemsets.grown, "block", groups.number)
-    asked = tasks.send(itemsets.families, _ask_for_parents, groups.n_parts, groups)
+        blocks = families.union(beside) if beside else families
+        return tasks.send_to_all(blocks, "block", groups.number)
+    if beside:
+        return tasks.send(families, _deal, groups.number, groups.number, to_all=beside)
+    asked = tasks.send(families, _ask_for_parents, groups.n_parts, groups)
     return caches.add(tasks.send(asked, _answer_with_entries, groups.number, groups))
 
 
 def workloads_in(batches: Batches, assignment: Assignment) -> Iterator[Workload]:
-    constraints, groups, categories = assignment
+    constraints, groups, categories, counts_in_baskets = assignment
     n_ranks = len(constraints.vocabulary)
     for group, cells in tasks.received(batches):
         counts: Counts
@@ -71,10 +92,12 @@ def workloads_in(batches: Batches, assignment: Assignment) -> Iterator[Workload]
             counts, turn = Index.of(stored), groups.turn(group)
         else:
             stored = SerializedBlocks()
-            baskets = stored.taking(Families, cells)
-            counts = Vertical.of(
-                Ranking.of(constraints.vocabulary).join(baskets, merges=True), n_ranks
-            )
+            others = stored.taking(Families, cells)
+            if counts_in_baskets:
+                baskets = Ranking.of(constraints.vocabulary).join(others, merges=True)
+                counts = Vertical.of(baskets, n_ranks)
+            else:
+                counts = Index.of(list(others))
             turn = groups.turn(group) if groups.n_parts == 1 else Turn(0, 1)
         yield Workload(_members(stored, n_ranks, categories), turn, counts, constraints.sides)
 

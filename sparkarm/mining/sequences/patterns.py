@@ -1,6 +1,5 @@
-"""The frequent patterns of a set of sequences, mined once and listed from the cache."""
+"""The frequent patterns of a set of sequences, mined once and kept in blocks."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,9 +7,11 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from sparkarm import stages
 from sparkarm.engine import tasks
 from sparkarm.engine.caches import Caches
-from sparkarm.engine.interface import Batches, Engine, Frame
+from sparkarm.engine.interface import Batches, Frame
+from sparkarm.engine.kept import Kept
 from sparkarm.engine.types import LONG, Column, Schema, array_of
 from sparkarm.errors import TooManyResultsError
 from sparkarm.kernels.core.ragged import Ragged
@@ -29,8 +30,6 @@ from sparkarm.mining.sequences.search import (
     search_patterns,
 )
 from sparkarm.options import RuleThresholds, SequenceOptions
-
-logger = logging.getLogger(__name__)
 
 Lister = Callable[[Patterns], pa.RecordBatch]
 
@@ -61,8 +60,7 @@ class Spelling:
 @dataclass(frozen=True)
 class FrequentPatterns:
     spelling: Spelling
-    engine: Engine
-    grown: Frame  # cached, and if it is small perhaps in this process
+    grown: Kept
     reports: list[PatternReport]
     case_variants: list[list[str]]
 
@@ -91,32 +89,28 @@ class FrequentPatterns:
         return with_min_lift(rules, options.min_lift)
 
     def release(self) -> None:
-        if self.grown.engine is self.engine:
-            self.grown.release()
+        self.grown.release()
 
     def _listed(self, as_rows: Lister, schema: Schema) -> Frame:
-        rows = self.grown.select("block").run(_list, schema, as_rows)
-        if rows.engine is self.engine:
-            return rows
-        return self.engine.small_frame(rows.collect().to_batches(), schema)
+        return self.grown.listed(len(self), _list, schema, as_rows)
 
 
 def mine_patterns(
     sequences: Frame, column: Column, options: SequenceOptions, facts: ItemFacts
 ) -> FrequentPatterns:
-    engine, packed = sequences.engine, pack_sequences(sequences, column.name, options.weight)
-    with Caches() as caches:
-        caches.add(packed.frame)
-        logger.info("Reading sequences and counting items")
+    packed = pack_sequences(sequences, column.name, options.weight)
+    with Caches(options.work_dir) as caches:
+        stages.begin("read", "Reading sequences and counting items")
+        packed = packed.cached(caches)
         item_counts = count_items(packed, options.min_baskets, fetches_small=not options.num_groups)
         vocabulary = with_labels(frequent_items(item_counts, Threshold.of(options)), facts)
         vocabulary = vocabulary.reranked(np.argsort(vocabulary.code_of_rank))
         variants = find_case_variants(item_counts) if facts.keep_case else []
 
-        logger.info("Growing the patterns of %s frequent items", f"{len(vocabulary):,}")
+        stages.begin("mine", f"Growing the patterns of {len(vocabulary):,} frequent items")
         grown, reports, _ = search_patterns(item_counts, vocabulary, options, caches)
     spelling = Spelling(vocabulary, column.type.has_steps)
-    patterns = FrequentPatterns(spelling, engine, grown, reports, variants)
+    patterns = FrequentPatterns(spelling, grown, reports, variants)
     if refusal := _refusal(patterns, options.max_results):
         patterns.release()
         raise TooManyResultsError(refusal)

@@ -23,7 +23,7 @@ from sparkarm.kernels.sequences.prefixspan import (
 )
 from sparkarm.kernels.sequences.steps import from_first, has_joins, recoded
 from sparkarm.kernels.transactions.shards import Shard
-from sparkarm.mining.itemsets.capped_results import CappedResults, grow_capped
+from sparkarm.mining.itemsets.capped_results import CappedResults, grow_nearest
 from sparkarm.mining.itemsets.groups import are_cheap_to_copy, plan_pattern_groups
 from sparkarm.mining.itemsets.sharding import Ranking, send_cuts, send_whole
 from sparkarm.mining.prepare.counting import ItemCounts
@@ -32,8 +32,6 @@ from sparkarm.mining.prepare.vocabulary import Vocabulary
 from sparkarm.options import SequenceOptions
 
 MAX_PATTERN_LENGTH = 1000
-_IN_PROCESS_PATTERNS = 100_000
-_IN_PROCESS_TOKENS = 2_000_000
 
 
 @dataclass
@@ -89,18 +87,11 @@ class PatternSearch(NamedTuple):
 def search_patterns(
     item_counts: ItemCounts, vocabulary: Vocabulary, options: SequenceOptions, caches: Caches
 ) -> CappedResults[PatternReport]:
-    """Small input is mined in this process, unless its patterns turn out to be many."""
-
-    def grown(sequences: PackedBaskets, cap: int) -> CappedResults[PatternReport]:
+    def plan(sequences: PackedBaskets) -> tuple[Frame, PatternSearch]:
         search = plan_search(vocabulary, options, sequences.frame.engine.n_cores)
-        return grow_capped(shard_sequences(sequences, search), search, cap, caches)
+        return shard_sequences(sequences, search), search
 
-    if item_counts.in_process:
-        found = grown(item_counts.in_process, min(options.max_results, _IN_PROCESS_PATTERNS))
-        n_tokens = sum(report.n_results * report.longest for report in found.reports)
-        if found.is_within_cap and n_tokens <= _IN_PROCESS_TOKENS:
-            return found
-    return grown(item_counts.baskets, options.max_results)
+    return grow_nearest(item_counts, plan, options.max_results, caches)
 
 
 def plan_search(vocabulary: Vocabulary, options: SequenceOptions, cores: int) -> PatternSearch:

@@ -21,7 +21,7 @@ from sparkarm.read.text.dialect import NO_SEPARATOR, Top, find_table
 from sparkarm.read.text.lines import FileLines, Lines
 from sparkarm.read.text.ragged import find_ragged
 
-_STORED = ("parquet", "orc", "delta", "table")
+STORED = ("parquet", "orc", "delta", "table")
 
 
 class Opened(NamedTuple):
@@ -34,7 +34,7 @@ def open_source(source: Source, options: ReadOptions, are_sequences: bool = Fals
         raise OptionError(f"`sheet` is for workbooks, but {source.name} is {source.format}.")
     if options.regex or source.format == "access_log":
         return Opened(_log_table(source, options))
-    if source.format in _STORED:
+    if source.format in STORED:
         return Opened(FrameTable(source.rows(), source.name, is_file=source.format != "table"))
     if source.format == "xlsx":
         lines = workbook.workbook_lines(source, options)
@@ -62,7 +62,7 @@ def open_source(source: Source, options: ReadOptions, are_sequences: bool = Fals
 
 
 def _log_table(source: Source, options: ReadOptions) -> Table:
-    if source.format in (*_STORED, "xlsx"):
+    if source.format in (*STORED, "xlsx"):
         raise OptionError(f"`regex` is for lines of text, but {source.name} is {source.format}.")
     parser = RegexLog(options.regex) if options.regex else AccessLog()
     return TextTable(FileLines(source, options.encoding, lambda _: True), parser)

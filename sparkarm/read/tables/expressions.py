@@ -9,8 +9,9 @@ from collections.abc import Callable
 from functools import cache, partial
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 
+from sparkarm.columns import has_column
 from sparkarm.engine.types import TIMESTAMP, Type
 from sparkarm.errors import OptionError, shown
 from sparkarm.failures import root_cause
@@ -19,6 +20,8 @@ from sparkarm.read.tables.derived import Formula
 from sparkarm.read.tables.table import Table
 from sparkarm.read.values import clock, dates, numbers
 
+_OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.CASE)
+_CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.END)
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _COMPARISONS = (*_ORDERINGS, exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.In, exp.Case)
 _PASSING_ON = (exp.Paren, exp.Coalesce, exp.Greatest, exp.Least)
@@ -66,6 +69,32 @@ def to_formula(text: str, table: Table, options: LayoutOptions, option: str) -> 
         cause = re.sub(r"\bc(\d+)\b", lambda at: table.names[int(at[1]) % len(table.names)], cause)
         raise OptionError(f"`{option}` {shown(text)} {table.engine.sql_refusal}: {cause}") from None
     return formula
+
+
+def conditions_on(columns: list[str], text: str) -> str:
+    """Those of the conditions that `AND` joins in the text that mention only these columns."""
+    pieces, start, depth, n_between = [], 0, 0, 0
+    try:
+        tree, tokens = sqlglot.parse_one(text, dialect="spark"), sqlglot.tokenize(text, "spark")
+        for token in tokens if isinstance(tree, exp.And) else ():
+            depth += (token.token_type in _OPENING) - (token.token_type in _CLOSING)
+            n_between += not depth and token.token_type == TokenType.BETWEEN
+            if not depth and token.token_type == TokenType.AND:
+                if not n_between:
+                    pieces.append(text[start : token.start])
+                    start = token.end + 1
+                n_between = 0
+        chosen = [each for each in [*pieces, text[start:]] if _mentions_only(columns, each)]
+    except sqlglot.errors.SqlglotError:  # `to_formula` will say what is wrong
+        return ""
+    return " AND ".join(f"({each}\n)" for each in chosen)
+
+
+def _mentions_only(columns: list[str], condition: str) -> bool:
+    tree = sqlglot.parse_one(condition, dialect="spark")
+    names = [node.parts[0].name for node in tree.find_all(exp.Column)]
+    is_settled = not tree.find(exp.Window, exp.AggFunc, exp.Select, exp.Rand, exp.Anonymous)
+    return is_settled and bool(names) and all(has_column(name, columns) for name in names)
 
 
 def _of_several_rows(option: str, text: str, what: str) -> OptionError:
