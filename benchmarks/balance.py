@@ -13,7 +13,8 @@ from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import chosen_workloads, parser_for
 from sparkarm.engine.serialize import SerializedBlocks
 from sparkarm.engine.types import LONG
-from sparkarm.kernels.transactions.shards import Shard, Share, cut_shards
+from sparkarm.kernels.transactions.cutting import cut_shards
+from sparkarm.kernels.transactions.shards import Shard, Share
 from sparkarm.mining.itemsets.constraints import Constraints, find_constraints
 from sparkarm.mining.itemsets.groups import plan_mining_groups
 from sparkarm.mining.prepare.packing import BLOCK_BYTES

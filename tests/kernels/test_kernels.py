@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkarm.kernels.apriori import buckets, levels, projection
+from sparkarm.kernels.apriori import levels, projection
 from sparkarm.kernels.core import memory
 from sparkarm.kernels.core.ragged import Ragged
 from sparkarm.kernels.fpgrowth import bitsets, growth, search
@@ -22,10 +22,11 @@ from sparkarm.kernels.itemsets.index import Index
 from sparkarm.kernels.itemsets.selection import count_selected, selected
 from sparkarm.kernels.rules import generation
 from sparkarm.kernels.rules.fisher import log_p_values
-from sparkarm.kernels.transactions import shards
+from sparkarm.kernels.transactions import buckets, shards
 from sparkarm.kernels.transactions.ancestry import Ancestry
 from sparkarm.kernels.transactions.baskets import MISSING, as_sets
-from sparkarm.kernels.transactions.shards import Shard, Share, cut_shards
+from sparkarm.kernels.transactions.cutting import cut_shards
+from sparkarm.kernels.transactions.shards import Shard, Share
 from sparkarm.kernels.transactions.vertical import Vertical
 from sparkarm.options import ALGORITHMS
 from tests import oracle
@@ -45,7 +46,7 @@ def small_buffers(monkeypatch):
     monkeypatch.setattr(levels, "BLOCK_FAMILIES", 5)
     monkeypatch.setattr(buckets, "LONGEST_HASHED", 6)
     monkeypatch.setattr(projection, "ITEMS_AT_ONCE", 40)
-    monkeypatch.setattr(search, "SPARE_ARENA", 0)
+    monkeypatch.setattr(growth, "SPARE_ARENA", 0)
     monkeypatch.setattr(search, "NODES_AT_ONCE", 20)
     for module in (families, generation):
         monkeypatch.setattr(module, "BATCH_ROWS", 7)

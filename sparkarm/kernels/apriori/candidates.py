@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkarm.kernels.apriori.buckets import PairFilter, may_be_frequent
 from sparkarm.kernels.core.ragged import Flags, Ints, Longs, Ragged, count_rows, first_at_least, row
 from sparkarm.kernels.jit import kernel, step
 from sparkarm.kernels.transactions.ancestry import Ancestry, are_related
+from sparkarm.kernels.transactions.buckets import PairFilter, may_be_frequent
 
 UNKNOWN = -1  # a subset that is not mined, or not frequent
 

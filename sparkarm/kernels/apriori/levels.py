@@ -11,13 +11,13 @@ from itertools import pairwise
 import numpy as np
 
 from sparkarm.errors import TooManyResultsError
-from sparkarm.kernels.apriori.buckets import PairFilter
 from sparkarm.kernels.apriori.candidates import UNKNOWN, Joining, Level, count_joins, join_and_prune
 from sparkarm.kernels.apriori.projection import CandidateTree
 from sparkarm.kernels.core.ragged import Flags, Longs, Ragged
 from sparkarm.kernels.fpgrowth.search import ALL, CLOSED, GENERATORS, MAXIMAL, Limits
 from sparkarm.kernels.itemsets.families import BLOCK_FAMILIES, Families
 from sparkarm.kernels.transactions.ancestry import Ancestry
+from sparkarm.kernels.transactions.buckets import PairFilter
 from sparkarm.kernels.transactions.shards import Shard
 from sparkarm.kernels.transactions.vertical import Vertical
 

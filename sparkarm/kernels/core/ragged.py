@@ -62,6 +62,10 @@ class Ragged(NamedTuple):
         np.concatenate([part.values for part in parts], out=rows.values)
         return rows
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lengths take fewer bytes than offsets."""
+        return _from_lengths, (self.lengths, self.values)
+
     @property
     def n_rows(self) -> int:
         return len(self.offsets) - 1
@@ -128,6 +132,12 @@ class Ragged(NamedTuple):
             _recode(self, read_only(new_code), recoded)
             _sort_rows(recoded, *np.empty((2, _SHORT_ROW + LANES), np.int32))
         return recoded.head(self.n_rows)
+
+
+def _from_lengths(lengths: Longs, values: Ints) -> Ragged:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return Ragged(offsets, values)
 
 
 @kernel

@@ -139,14 +139,16 @@ def _link_by_item(forest: Forest, n_new_nodes: int, header: Records, n_nodes: in
 
 
 @kernel
-def link_rows(rows: Ragged, weights: Longs, is_wanted: Flags, forest: Forest) -> None:
+def link_rows(
+    rows: Ragged, weights: Longs, is_wanted: Flags, header: Records, nodes: Records
+) -> None:
     """Give the wanted ranks a node in each of their rows: a tree that shares no prefix."""
     for index in range(count_rows(rows)):
         start = rows.offsets[index]
         for stop in range(start + 1, rows.offsets[index + 1]):
             rank = np.uint32(rows.values[np.uintp(stop)])
             if is_wanted[rank]:
-                item = forest.items[rank]
-                node = forest.nodes[item.end_node]
+                item = header[rank]
+                node = nodes[item.end_node]
                 node.weight, node.start, node.stop = weights[index], start, stop
                 item.end_node += 1

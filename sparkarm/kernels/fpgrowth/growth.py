@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkarm.kernels.core.ragged import Ints, Longs, Ragged, has_room, put_beginning, sort
+from sparkarm.kernels.core.ragged import Longs, Ragged, has_room, put_beginning, sort
 from sparkarm.kernels.fpgrowth import bitsets, fptree
 from sparkarm.kernels.fpgrowth.bitsets import Bitsets
 from sparkarm.kernels.fpgrowth.closed_maximal import can_prune, listed_freq
@@ -28,6 +28,7 @@ from sparkarm.kernels.transactions.shards import Shard, Share, claim
 from sparkarm.kernels.transactions.vertical import Vertical
 
 BLOCK_ITEMS = 1 << 19
+SPARE_ARENA = 1 << 16
 
 _NO_FREQ = -1
 
@@ -59,10 +60,12 @@ def grow_families(
     search = Search.over(len(item_counts), sets)
     vertical = None if limits.kind == ALL else Vertical.of(shard, len(item_counts))
     out, n_families = _block(search, limits), 0
-    for forest, depth in search.starts(shard, item_counts * share.suffixes):
+    forest = Forest.of_size(2 * len(item_counts) + 2 + SPARE_ARENA)
+    for header, in_shard, depth in search.starts(shard, item_counts * share.suffixes):
+        forest.items[: len(header)] = header
         while depth >= 0:
             depth, n_families, needed = _grow(
-                shard.rows.values,
+                in_shard,
                 forest,
                 search,
                 depth,
@@ -102,7 +105,7 @@ def _block(search: Search, limits: Limits) -> Families:
 
 @kernel
 def _grow(
-    rows: Ints,
+    in_shard: Base,
     forest: Forest,
     search: Search,
     depth: int,
@@ -153,8 +156,9 @@ def _grow(
             if level.n_words:
                 _extend_by_bitsets(forest, search, extension, ancestry)
             else:
-                paths = rows if level.in_shard else forest.paths
-                base = Base(paths, forest.nodes[item.first_node : item.end_node])
+                paths = in_shard.paths if level.in_shard else forest.paths
+                nodes = in_shard.nodes if level.in_shard else forest.nodes
+                base = Base(paths, nodes[item.first_node : item.end_node])
                 needed = _extend_by_paths(base, forest, search, extension, ancestry)
                 if needed:
                     return depth, n_families, needed

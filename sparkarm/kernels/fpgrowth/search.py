@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparkarm.kernels.core.intrinsics import LANES
+from sparkarm.kernels.core.memory import allocate
 from sparkarm.kernels.core.ragged import Ints, Longs, Records
 from sparkarm.kernels.fpgrowth.bitsets import Bitsets
-from sparkarm.kernels.fpgrowth.fptree import DROPPED, Forest, link_rows
+from sparkarm.kernels.fpgrowth.fptree import DROPPED, ITEM, NODE, Base, link_rows
 from sparkarm.kernels.transactions.ancestry import NO_RANK
 from sparkarm.kernels.transactions.shards import Shard
 
-SPARE_ARENA = 1 << 16
-NODES_AT_ONCE = 1 << 21
+NODES_AT_ONCE = 1 << 22
 # Baskets of a small vocabulary share enough prefixes to pay for a first tree.
 DENSE_RANKS = 200
 _DENSE_ITEMS = 1 << 24
@@ -26,7 +26,7 @@ LEVEL = np.dtype(
         ("n_optional", "i8"),  # the perfect extensions of the itemset above
         ("n_paths", "i8"),  # how much of the arena is taken, this level included
         ("n_nodes", "i8"),
-        ("in_shard", "i8"),  # whether its paths are the shard's own rows
+        ("in_shard", "i8"),  # whether its nodes are those of the `Start`
         ("n_words", "i8"),  # of each bitset, or 0 for a tree
         ("most_sets", "i8"),  # of this level and all below it, if it is the first with bitsets
         ("is_open", "i8"),  # whether its current itemset is known not to be closed
@@ -49,6 +49,14 @@ class Limits(NamedTuple):
     def floors(self) -> Longs:
         """By suffix: the least count of an itemset that bears on the result."""
         return self.frequent_counts if self.kind == MAXIMAL else self.min_counts
+
+
+class Start(NamedTuple):
+    """The first header table, whose nodes point into the shard."""
+
+    header: Records
+    base: Base
+    depth: int
 
 
 class Search(NamedTuple):
@@ -76,49 +84,46 @@ class Search(NamedTuple):
             tried=np.zeros(n_ranks + 1, np.int64),
         )
 
-    def starts(self, shard: Shard, counts: Longs) -> Iterator[tuple[Forest, int]]:
-        """Set up one search after the other, for the ranks that have a count.
-
-        Yields the forest of each, and the depth at which it starts.
-        """
+    def starts(self, shard: Shard, counts: Longs) -> Iterator[Start]:
+        """One search after the other, for the ranks that have a count."""
         if len(counts) <= DENSE_RANKS and len(shard.rows.values) <= _DENSE_ITEMS:
-            yield self._start_at_the_empty_itemset(shard), 0
+            yield self._start_at_the_empty_itemset(shard)
             return
         most_nodes = counts
         if shard.weights.max(initial=1) > 1:
             most_nodes = np.minimum(counts, shard.count_rows_by_rank(len(counts)))
         turns = np.cumsum(most_nodes) // NODES_AT_ONCE
+        nodes = allocate(int(np.bincount(turns, most_nodes, 1).max()), NODE)
         for turn in np.unique(turns[counts > 0]):
             is_due = turns == turn
-            yield self._start_at_single_items(shard, counts * is_due, most_nodes * is_due), 1
+            yield self._start_at_single_items(shard, counts * is_due, most_nodes * is_due, nodes)
 
-    def _start_at_the_empty_itemset(self, shard: Shard) -> Forest:
+    def _start_at_the_empty_itemset(self, shard: Shard) -> Start:
         """Its header table has all ranks, and the rows of the shard are its pattern base."""
         n_ranks, rows = len(self.tally), shard.rows
-        forest = self._forest(rows.n_rows + len(rows.values))
-        forest.items[["rank", "end_node"]][n_ranks] = NO_RANK, rows.n_rows
-        nodes = forest.nodes[: rows.n_rows]
+        header, nodes = self._header(n_ranks + 1), allocate(rows.n_rows, NODE)
+        header[["rank", "end_node"]][n_ranks] = NO_RANK, rows.n_rows
         nodes["weight"] = shard.weights
         nodes["start"], nodes["stop"] = rows.offsets[:-1], rows.offsets[1:]
-        self._set_level(0, next=n_ranks, end=n_ranks + 1, n_nodes=rows.n_rows)
-        return forest
+        self._set_level(0, next=n_ranks, end=n_ranks + 1)
+        return Start(header, Base(rows.values, nodes), depth=0)
 
-    def _start_at_single_items(self, shard: Shard, counts: Longs, most_nodes: Longs) -> Forest:
-        n_nodes = int(most_nodes.sum())
-        forest = self._forest(n_nodes * 3 // 2)
-        header = forest.items[: len(counts)]
+    def _start_at_single_items(
+        self, shard: Shard, counts: Longs, most_nodes: Longs, nodes: Records
+    ) -> Start:
+        header = self._header(len(counts))
         header["freq"] = counts
         header["first_node"] = header["end_node"] = np.cumsum(most_nodes) - most_nodes
-        link_rows(shard.rows, shard.weights, counts > 0, forest)
+        link_rows(shard.rows, shard.weights, counts > 0, header, nodes)
         self._set_level(0)
-        self._set_level(1, end=len(counts), n_nodes=n_nodes)
-        return forest
+        self._set_level(1, end=len(counts))
+        return Start(header, Base(shard.rows.values, nodes), depth=1)
 
-    def _forest(self, size: int) -> Forest:
-        n_ranks = len(self.tally)
-        forest = Forest.of_size(size + 2 * n_ranks + 2 + SPARE_ARENA)
-        forest.items["rank"][:n_ranks] = np.arange(n_ranks)
-        return forest
+    @staticmethod
+    def _header(n_items: int) -> Records:
+        header = np.zeros(n_items, ITEM)
+        header["rank"] = np.arange(n_items)
+        return header
 
     def _set_level(self, depth: int, **fields: int) -> None:
         fields["in_shard"] = True

@@ -1,6 +1,6 @@
-"""Group-dependent shards, from Li et al., "PFP: Parallel FP-Growth for Query Recommendation"."""
+"""The baskets that a group mines, and its share of the itemsets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +12,9 @@ from sparkarm.kernels.core.ragged import (
     Ints,
     Longs,
     Ragged,
-    Records,
-    count_rows,
-    put_row,
     row,
 )
-from sparkarm.kernels.core.trie import Trie, TrieBuilder, distinct_rows
+from sparkarm.kernels.core.trie import distinct_rows
 from sparkarm.kernels.jit import kernel, step
 
 # What a task holds of its shard in memory: 4 bytes for each item, and 16 for each row.
@@ -103,90 +100,3 @@ def claim(share: Share, required: Ints, length: int) -> tuple[bool, bool]:
     is_own = owners[turn] == share.group
     is_dealt_later = length == 1 or (length == 2 and len(owners) > suffix)
     return is_own, share.suffixes[suffix] if is_dealt_later else is_own
-
-
-def cut_shards(
-    baskets: Shard, owners: Ragged, n_groups: int, keeps_whole: bool = False
-) -> Iterator[Shard]:
-    """One shard for each group in turn: the baskets with an item of that group, up to the last one.
-
-    A prefix is a node in the trie of the baskets, so equal prefixes merge by themselves.
-    """
-    rows = baskets.rows
-    builder = TrieBuilder(len(rows.values), rows.n_rows)
-    ends = builder.insert(rows)
-    prefixes = _Prefixes(*np.empty((2, builder.n_nodes), np.int32))
-    starts = _room_for_cuts(baskets, owners, n_groups)
-    cuts = _Cuts(np.empty(starts[-1], _CUT), starts[:-1].copy(), np.full(n_groups, -1, np.int64))
-    _find_cuts(rows, builder.trie, ends, owners, keeps_whole, prefixes, cuts)
-
-    weight = np.zeros(builder.n_nodes, np.int64)
-    for start, stop in zip(starts[:-1], cuts.stops, strict=True):
-        out = Shard.of_baskets(Ragged.buffer(stop - start, len(rows.values)))
-        n_rows = _copy_prefixes(baskets, prefixes, cuts.records[start:stop], weight, out)
-        yield Shard(out.rows.head(n_rows), out.weights[:n_rows])
-
-
-def _room_for_cuts(baskets: Shard, owners: Ragged, n_groups: int) -> Longs:
-    """A group cuts each basket at most once, and only at an item of its own."""
-    by_owner = baskets.count_rows_by_rank(owners.n_rows).repeat(owners.lengths)
-    by_group = np.bincount(owners.values, by_owner, n_groups).astype(np.int64)
-    return np.concatenate([[0], np.cumsum(np.minimum(by_group, baskets.rows.n_rows))])
-
-
-_CUT = np.dtype([("basket", "u4"), ("node", "u4")])
-
-
-class _Cuts(NamedTuple):
-    records: Records
-    stops: Longs  # by group: where its records end
-    last_basket: Longs  # by group
-
-
-class _Prefixes(NamedTuple):
-    """By node: a slice of the baskets that spells its path."""
-
-    start: Ints
-    stop: Ints
-
-
-@kernel
-def _find_cuts(
-    baskets: Ragged,
-    trie: Trie,
-    ends: Ints,
-    owners: Ragged,
-    keeps_whole: bool,
-    prefixes: _Prefixes,
-    cuts: _Cuts,
-) -> None:
-    """List for each group the nodes at which baskets are cut."""
-    for basket in range(count_rows(baskets)):
-        node, start = ends[basket], baskets.offsets[basket]
-        for stop in range(baskets.offsets[basket + 1], start, -1):
-            prefixes.start[node], prefixes.stop[node] = start, stop
-            for group in row(owners, trie.rank[node]):
-                if cuts.last_basket[group] != basket:
-                    cuts.last_basket[group] = basket
-                    cut = cuts.records[cuts.stops[group]]
-                    cut.basket, cut.node = basket, ends[basket] if keeps_whole else node
-                    cuts.stops[group] += 1
-            node = trie.parent[node]
-
-
-@kernel
-def _copy_prefixes(
-    baskets: Shard, prefixes: _Prefixes, cuts: Records, weight: Longs, out: Shard
-) -> int:
-    """One row for each distinct node. `weight` is all zeros before and after."""
-    for cut in cuts:
-        weight[cut.node] += baskets.weights[cut.basket]
-    n_rows = 0
-    for cut in cuts:
-        node = cut.node
-        if weight[node]:
-            prefix = baskets.rows.values[prefixes.start[node] : prefixes.stop[node]]
-            put_row(out.rows, n_rows, prefix)
-            out.weights[n_rows], weight[node] = weight[node], 0
-            n_rows += 1
-    return n_rows

@@ -14,12 +14,12 @@ from sparkarm.engine import tasks
 from sparkarm.engine.interface import Batches, Engine
 from sparkarm.engine.serialize import deserialized
 from sparkarm.errors import TooManyResultsError
-from sparkarm.kernels.apriori.buckets import PairFilter
 from sparkarm.kernels.apriori.levels import Apriori
 from sparkarm.kernels.apriori.projection import CandidateTree
 from sparkarm.kernels.core.ragged import Longs, Ragged
 from sparkarm.kernels.fpgrowth.search import DENSE_RANKS
 from sparkarm.kernels.itemsets.families import Families
+from sparkarm.kernels.transactions.buckets import PairFilter
 from sparkarm.mining.itemsets.constraints import Constraints
 from sparkarm.mining.itemsets.sharding import Ranking
 from sparkarm.mining.prepare.advice import onehot_advice
@@ -45,8 +45,13 @@ def plan_passes(engine: Engine, options: MiningOptions) -> Passes | None:
     return Passes(1 << math.ceil(math.log2(wanted)), n_tasks)
 
 
-def grow_by_level(item_counts: ItemCounts, constraints: Constraints) -> Iterator[Families]:
-    """The families, on the driver. Each level takes one pass over the packed baskets."""
+def grow_by_level(
+    item_counts: ItemCounts, constraints: Constraints, pairs: PairFilter | None = None
+) -> Iterator[Families]:
+    """The families, on the driver. Each level takes one pass over the packed baskets.
+
+    Without `pairs`, those were counted while the baskets were packed.
+    """
     vocabulary, segments = constraints.vocabulary, constraints.vocabulary.segments
     if not len(vocabulary):
         return
@@ -58,7 +63,7 @@ def grow_by_level(item_counts: ItemCounts, constraints: Constraints) -> Iterator
         constraints.leads,
         constraints.limits,
         constraints.ancestry,
-        PairFilter.of(totals.buckets(), hashes, least),
+        pairs or PairFilter.of(totals.buckets(), hashes, least),
         totals.count,
     )
     try:
@@ -72,8 +77,8 @@ class _Totals:
 
     def __init__(self, item_counts: ItemCounts, vocabulary: Vocabulary) -> None:
         self._item_counts, self._vocabulary = item_counts, vocabulary
-        assert item_counts.baskets.passes
-        self._n_buckets, self._n_tasks = item_counts.baskets.passes
+        baskets = item_counts.baskets
+        self._n_buckets, self._n_tasks = baskets.passes or (0, baskets.frame.engine.n_cores)
 
     def buckets(self) -> Longs:
         baskets, stats = self._item_counts.baskets, self._item_counts.stats

@@ -22,6 +22,7 @@ from sparkarm.measures import support_sql
 from sparkarm.mining.itemsets.apriori import grow_by_level, plan_passes
 from sparkarm.mining.itemsets.capped_results import CappedResults, cap_on_driver, grow_nearest
 from sparkarm.mining.itemsets.constraints import Constraints, find_constraints
+from sparkarm.mining.itemsets.pairs import few_pairs_in
 from sparkarm.mining.itemsets.pfp import plan_growth
 from sparkarm.mining.itemsets.reports import ItemsetReport
 from sparkarm.mining.itemsets.targets import require_matches
@@ -105,9 +106,11 @@ def grow_itemsets(
     keep: bool = True,
 ) -> FrequentItemsets:
     """Itemsets that are not kept can be counted, but not listed."""
-    cap = itemset_cap(options)
-    if options.algorithm == "apriori":
-        blocks = map(constraints.needed, grow_by_level(item_counts, constraints))
+    cap, is_apriori, pairs = itemset_cap(options), options.algorithm == "apriori", None
+    if not (is_apriori or options.num_groups or item_counts.in_process):
+        pairs = few_pairs_in(item_counts.baskets.blocks, constraints)
+    if is_apriori or pairs:
+        blocks = map(constraints.needed, grow_by_level(item_counts, constraints, pairs))
         engine = item_counts.baskets.frame.engine
         found = cap_on_driver(engine, ItemsetReport(constraints), blocks, cap)
     else:

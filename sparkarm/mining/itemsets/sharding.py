@@ -1,7 +1,6 @@
 """How baskets reach the tasks that need them: cut into shards, or whole."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -11,10 +10,8 @@ from sparkarm.engine.interface import Batches, Frame
 from sparkarm.engine.serialize import serialized
 from sparkarm.engine.types import BINARY
 from sparkarm.kernels.core.ragged import Ints, Ragged
-from sparkarm.kernels.fpgrowth.search import ALL, GENERATORS
-from sparkarm.kernels.transactions.shards import Shard, cut_shards
-from sparkarm.mining.itemsets.constraints import Constraints
-from sparkarm.mining.itemsets.groups import Groups, are_cheap_to_copy
+from sparkarm.kernels.transactions.shards import Shard
+from sparkarm.mining.itemsets.groups import are_cheap_to_copy
 from sparkarm.mining.prepare.packing import Block, PackedBaskets
 from sparkarm.mining.prepare.vocabulary import InputStats, Vocabulary
 
@@ -56,15 +53,6 @@ class Ranking(NamedTuple):
             else:
                 yield self.shard(payload).merged() if merges else self.shard(payload)
         self.stats.require(fingerprint)
-
-
-def shard_baskets(baskets: PackedBaskets, constraints: Constraints, groups: Groups) -> Frame:
-    ranking, kind = Ranking.of(constraints.vocabulary), constraints.limits.kind
-    # Whether an itemset is a generator depends on baskets that lack its suffix.
-    if kind == GENERATORS or are_cheap_to_copy(ranking.stats, groups.number):
-        return send_whole(baskets, ranking, groups.number)
-    cut = partial(cut_shards, owners=groups.owners, n_groups=groups.number, keeps_whole=kind != ALL)
-    return send_cuts(baskets, ranking, groups.number, cut)
 
 
 def send_whole(baskets: PackedBaskets, ranking: Ranking, n_groups: int) -> Frame:

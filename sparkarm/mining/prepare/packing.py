@@ -16,10 +16,10 @@ from sparkarm.engine.interface import Batches, Frame
 from sparkarm.engine.serialize import serialized
 from sparkarm.engine.types import BINARY, DOUBLE, LONG, STRING, Schema, Type, array_of
 from sparkarm.errors import InputError
-from sparkarm.kernels.apriori.buckets import add_pairs
 from sparkarm.kernels.core.ragged import Ints, Longs, Ragged
 from sparkarm.kernels.core.runs import runs_of
 from sparkarm.kernels.transactions.baskets import MISSING, BasketSets, as_sets
+from sparkarm.kernels.transactions.buckets import add_pairs
 from sparkarm.mining.prepare.matching import canonical, number_rows
 from sparkarm.mining.prepare.segments import key_names, key_schema
 from sparkarm.mining.prepare.source import MAX_BASKETS, Source, select_source
