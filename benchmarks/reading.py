@@ -48,6 +48,10 @@ def _long(n_rows: int) -> pa.Table:
     )
 
 
+def _shuffled(n_rows: int) -> pa.Table:
+    return _long(n_rows).take(np.random.default_rng(5).permutation(n_rows))
+
+
 def _onehot(n_rows: int) -> pa.Table:
     dice = np.random.default_rng(2)
     shares = 0.3 / np.arange(1, N_ONEHOT_COLUMNS + 1) ** 0.6
@@ -75,13 +79,15 @@ def _items_from(cell: str) -> Callable[[DataFrame], DataFrame]:
     return by_hand
 
 
+_LONG = Layout(
+    10_000_000,
+    _long,
+    {"basket": "invoice", "item": "item"},
+    lambda rows: rows.groupBy("invoice").agg(F.collect_set("item").alias("items")),
+)
 LAYOUTS = {
-    "long": Layout(
-        10_000_000,
-        _long,
-        {"basket": "invoice", "item": "item"},
-        lambda rows: rows.groupBy("invoice").agg(F.collect_set("item").alias("items")),
-    ),
+    "long": _LONG,
+    "shuffled": _LONG._replace(generate=_shuffled),
     "onehot": Layout(
         100_000, _onehot, {"layout": "onehot"}, _items_from("if({0} = 1, '{0}', NULL)")
     ),

@@ -22,6 +22,7 @@ from sparkarm.read.origin import Origin
 from sparkarm.read.tables.derived import filtered
 from sparkarm.read.tables.filling import with_gaps_settled
 from sparkarm.read.tables.frame_table import answered
+from sparkarm.read.tables.runs import has_runs
 from sparkarm.read.tables.table import Gather, Reason, Table
 from sparkarm.read.tally import Tally, check_parsing
 from sparkarm.read.values.strings import trimmed_column
@@ -143,7 +144,7 @@ def _read_rows(roles: Roles, items: RowItems, folds_case: bool) -> Frame:
     carried = {at for at in (*roles.key, *roles.kept, roles.label, table.time_at) if at is not None}
     # Keys and kept columns cannot wait to be tidied, since they are compared.
     untidy = {at for at in carried if table.fields[at].is_text and not table.tidies}
-    rows = table.read({*carried, *items.inputs}, items.gather).select(
+    rows = _read_runs(roles) or table.read({*carried, *items.inputs}, items.gather).select(
         "skipped",
         *(f"{trimmed_column(f'c{at}')} AS c{at}" if at in untidy else f"c{at}" for at in carried),
         f"if(skipped IS NULL, {items.sql}, NULL) AS items",
@@ -151,6 +152,13 @@ def _read_rows(roles: Roles, items: RowItems, folds_case: bool) -> Frame:
     if folds_case and (sql := _FOLDED.get(rows.types["items"].name)):
         return rows.replacing({"items": sql})
     return rows
+
+
+def _read_runs(roles: Roles) -> Frame | None:
+    if roles.layout != "long" or roles.label is not None or not roles.key:
+        return None
+    rows = roles.table.read_runs(dict.fromkeys(roles.key + roles.kept), roles.items[0])
+    return rows if rows and has_runs(roles.table.sample(roles.key)) else None
 
 
 def _is_empty(sql: str, is_text: bool) -> str:
@@ -161,6 +169,10 @@ def _merge_by_key(rows: Frame, roles: Roles) -> Frame:
     key, fields = [f"c{at}" for at in roles.key], roles.table.fields
     are_arrays = rows.types["items"].is_array
     items = "array_distinct(flatten(collect_list(items)))" if are_arrays else "collect_set(items)"
+    if are_runs := "n_rows" in rows.columns:  # most baskets are one, whose items are distinct
+        items = f"if(count(items) = 1, collect_list(items)[0], {items})"
+    if rows.engine.is_lazy and (are_runs or _is_scattered(roles)):
+        rows = rows.by_key(key)
     values = (
         f"collect_set(if({_is_empty(f'c{at}', fields[at].is_text)}, NULL, c{at})) AS c{at}"
         for at in roles.kept
@@ -176,6 +188,11 @@ def _merge_by_key(rows: Frame, roles: Roles) -> Frame:
         # As a filter, so that the check holds when the column is not used.
         baskets = baskets.where(f"if(size(c{at}) > 1, {varies}, true)")
     return baskets.select(*key, *(f"get(c{at}, 0) AS c{at}" for at in roles.kept), "items")
+
+
+def _is_scattered(roles: Roles) -> bool:
+    """Only of files, since the first rows of a user's frame may take as long as all."""
+    return roles.table.is_file and not has_runs(roles.table.sample(roles.key))
 
 
 def _with_tidy_items(baskets: Frame, roles: Roles) -> Frame:

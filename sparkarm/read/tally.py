@@ -56,8 +56,11 @@ class Tally:
         self._watches: list[_Watch] = []
 
     def watch(self, rows: Frame, table: Table, lacks: Mapping[Reason, str]) -> Frame:
-        """A row counts for the reason that it was `skipped`, or else for the first that holds."""
-        self._table = table
+        """A row counts for the reason that it was `skipped`, or else for the first that holds.
+
+        One that is used may stand for several, as the column `n_rows` then tells.
+        """
+        self._table, n_rows = table, "n_rows" if "n_rows" in rows.columns else "1"
         cases = (f"if({holds}, {literal(reason)}, NULL)" for reason, holds in lacks.items())
         rows = rows.select("*", f"coalesce({', '.join(['skipped', *cases])}) AS reason")
         is_unparsed = f"coalesce(startswith(reason, {literal(unparsed(''))}), false)"
@@ -68,7 +71,9 @@ class Tally:
         for at, name in enumerate(_EXAMPLES if table.may_not_parse else ()):
             in_bucket = f"pmod(hash(reason), {len(_EXAMPLES)}) = {at}"
             metrics[name] = f"min(if({is_unparsed} AND {in_bucket}, reason, NULL))"
-        return self._observe(rows, {"n_read": "count(*)"} | metrics).drop("reason")
+        return self._observe(rows, {"n_read": f"coalesce(sum({n_rows}), 0)"} | metrics).drop(
+            "reason"
+        )
 
     def watch_visits(self, visits: Frame) -> Frame:
         left_out = "coalesce(sum(if(sequence IS NULL, n_events, 0)), 0)"

@@ -328,6 +328,7 @@ def test_p_values_keep_their_digits_among_a_trillion_baskets():
 @pytest.mark.parametrize("in_files", [False, True])
 def test_the_arena_grows_when_the_conditional_trees_outgrow_it(monkeypatch, in_files):
     monkeypatch.setattr(bitsets, "MOST_WORDS", 0)
+    monkeypatch.setattr(bitsets, "MOST_SPARSE_WORDS", 0)
     if in_files:
         monkeypatch.setattr(memory, "ARRAY_BYTES", 8)
         monkeypatch.setattr(shards, "SHARD_ITEMS", 30)

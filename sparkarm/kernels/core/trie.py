@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sparkarm.errors import InputError
 from sparkarm.kernels.core.memory import allocate
-from sparkarm.kernels.core.ragged import Ints, Longs, Ragged, count_rows, row
+from sparkarm.kernels.core.ragged import Ints, Longs, Ragged, count_rows, put_row, row
 from sparkarm.kernels.jit import kernel, step
 
 ROOT = 0
@@ -56,9 +56,11 @@ class TrieBuilder:
 
 def distinct_rows(rows: Ragged) -> tuple[Ragged, Longs]:
     """Each row once, and where to find each of the given rows among them."""
-    ends = TrieBuilder(len(rows.values), rows.n_rows).insert(rows)
-    _, firsts, places = np.unique(ends, return_index=True, return_inverse=True)
-    return rows.take(firsts), places
+    builder = TrieBuilder(len(rows.values), rows.n_rows)
+    ends = builder.insert(rows)
+    distinct, places = Ragged.buffer(rows.n_rows, len(rows.values)), np.empty(len(ends), np.int64)
+    n_rows = _keep_firsts(rows, ends, allocate(builder.n_nodes, np.int32), distinct, places)
+    return distinct.head(n_rows), places
 
 
 @step
@@ -117,6 +119,19 @@ def _insert_all(trie: Trie, n_nodes: int, paths: Ragged, ends: Ints) -> int:
     for index in range(count_rows(paths)):
         ends[index], n_nodes = insert(trie, n_nodes, ROOT, row(paths, index))
     return n_nodes
+
+
+@kernel
+def _keep_firsts(rows: Ragged, ends: Ints, number: Ints, out: Ragged, places: Longs) -> int:
+    """`number` counts the distinct rows from 1, by the node at which they end."""
+    n_rows = 0
+    for index in range(len(ends)):
+        end = np.uint32(ends[index])
+        if not number[end]:
+            put_row(out, n_rows, row(rows, index))
+            number[end] = n_rows = n_rows + 1
+        places[index] = number[end] - 1
+    return n_rows
 
 
 @kernel

@@ -12,11 +12,13 @@ import numpy as np
 from sparkarm.kernels.core.intrinsics import count_bits
 from sparkarm.kernels.core.memory import allocate
 from sparkarm.kernels.core.ragged import Ints, Longs
-from sparkarm.kernels.fpgrowth.fptree import Base
+from sparkarm.kernels.fpgrowth.fptree import Base, path_at
 from sparkarm.kernels.jit import step
 
 ARENA_WORDS = 1 << 20
-MOST_WORDS = 64  # in a set. With more paths, merging them in a tree is faster
+MOST_WORDS = 64  # in a set. With more paths, merging them in a tree is faster,
+MOST_SPARSE_WORDS = 1 << 16  # unless each has so few of the items that they would hardly merge
+_SPARSE_ARENA_WORDS = 1 << 23
 _WORDS_FOR_AN_ITEM = 32  # intersecting them takes as long as one item of a path takes in a tree
 
 DIGIT_BITS = 2
@@ -31,10 +33,11 @@ class Bitsets(NamedTuple):
     shifts: Longs  # by word: its weight is 2**shift
     next_bit: Longs  # by place
     replace_all_trees: bool  # at any size, which turns FP-Growth into Eclat
+    most_words: int  # of a set that replaces a tree of dense paths
 
     @staticmethod
     def for_small_trees() -> "Bitsets":
-        return Bitsets._empty(MOST_WORDS, replace_all_trees=False)
+        return Bitsets._empty(MOST_SPARSE_WORDS, replace_all_trees=False)
 
     @staticmethod
     def for_all(weights: Longs) -> "Bitsets":
@@ -46,7 +49,7 @@ class Bitsets(NamedTuple):
     def _empty(most_words: int, replace_all_trees: bool) -> "Bitsets":
         lengths = ARENA_WORDS, most_words, _PLACES
         words, shifts, next_bit = (np.empty(length, np.int64) for length in lengths)
-        return Bitsets(words, shifts, next_bit, replace_all_trees)
+        return Bitsets(words, shifts, next_bit, replace_all_trees, MOST_WORDS)
 
     def with_room(self, n_words: int) -> "Bitsets":
         """Bitsets with enough room. The words are not copied, so no set may be in use."""
@@ -55,12 +58,13 @@ class Bitsets(NamedTuple):
 
 
 @step
-def lay_out(base: Base, base_size: int, most_sets: int, bitsets: Bitsets) -> int:
+def lay_out(base: Base, base_size: int, most_sets: int, is_sparse: bool, bitsets: Bitsets) -> int:
     """Share a set's words out among the places. Returns their number, or 0 if a tree is better."""
     most_words = len(bitsets.shifts)
     if not bitsets.replace_all_trees:
-        budget = min(len(bitsets.words), _WORDS_FOR_AN_ITEM * base_size)
-        most_words = min(most_words, budget // most_sets)
+        arena = _SPARSE_ARENA_WORDS if is_sparse else ARENA_WORDS
+        budget = min(arena, _WORDS_FOR_AN_ITEM * base_size)
+        most_words = min(most_words if is_sparse else bitsets.most_words, budget // most_sets)
     if len(base.nodes) > 64 * most_words:
         return 0
     n_places = 0
@@ -88,7 +92,8 @@ def fill(base: Base, new_code: Ints, n_sets: int, bitsets: Bitsets, n_words: int
     words = bitsets.words
     for word in range((n_sets + 1) * n_words):
         words[word] = 0
-    for node in base.nodes:
+    for index in range(len(base.nodes)):
+        node = path_at(base, index)
         weight, place = node.weight, 0
         while weight:
             n_bits = weight & _DIGIT

@@ -47,7 +47,8 @@ def can_prune(
     """Whether neither the current itemset nor any that grows from it is of the wanted kind."""
     level, required = search.levels[depth], search.required[:depth]
     if limits.kind == GENERATORS:
-        return not _is_generator(vertical, required)
+        # The search has taken the perfect extensions out, except among relatives.
+        return not _is_generator(vertical, required, depth - 1 - (ancestry is None))
     optional, n_tail = search.optional[: level.n_optional], level.next - level.first
     passed = items[level.next].rank
     # Among relatives the search takes no perfect extensions, so it finds none by itself.
@@ -105,7 +106,9 @@ def listed_freq(
     )
     cover = cover_of(vertical, candidate.required)
     if freq > frequent_count and freq < _SPARSE_ROWS * (cover.stop - cover.start):
-        is_extended = _has_frequent_extension(vertical, ancestry, candidate, frequent_count, search)
+        is_extended = _has_frequent_extension(
+            vertical, ancestry, candidate, freq, frequent_count, search
+        )
     else:
         slack = freq - frequent_count
         is_extended = _has_extension(vertical, ancestry, candidate, slack, search.tried)
@@ -118,20 +121,20 @@ def _has_extension(
 ) -> bool:
     """Whether some further item stands in all but `slack` of the candidate's baskets.
 
-    Such an item is in one of the first `slack + 1`.
+    Such an item is in one of the first `slack + 1`, and without slack also in the last.
     """
-    mark = tried[-1] = tried[-1] + 1
-    for rank in candidate.required:
-        tried[rank] = mark
-    for rank in candidate.optional:
-        tried[rank] = mark
     cover, weight = cover_of(vertical, candidate.required), 0
+    mark, worth_trying = _mark_members(candidate, tried), 0
+    if not slack and cover.stop > cover.start and vertical.words[np.uintp(cover.stop - 1)]:
+        worth_trying, last_word = mark - 1, vertical.words[np.uintp(cover.stop - 1)]
+        for rank in row(vertical.rows, first_row(vertical, cover.stop - 1, last_word)):
+            tried[np.uint32(rank)] = max(tried[np.uint32(rank)], worth_trying)
     for at in range(cover.start, cover.stop):
         word = vertical.words[np.uintp(at)]
         while word:
             index = first_row(vertical, at, word)
             for rank in row(vertical.rows, index):
-                if rank > candidate.above and tried[np.uint32(rank)] != mark:
+                if (rank > candidate.above) & (worth_trying <= tried[np.uint32(rank)] < mark):
                     tried[np.uint32(rank)] = mark
                     if is_within(vertical, cover, of_item(vertical, rank), slack):  # noqa: SIM102
                         if not has_relative(ancestry, candidate.unrelated_to, rank):
@@ -147,36 +150,54 @@ def _has_frequent_extension(
     vertical: Vertical,
     ancestry: Ancestry | None,
     candidate: _Candidate,
+    freq: int,
     min_count: int,
     search: Search,
 ) -> bool:
     """As `_has_extension`, by adding up the candidate's baskets: better if they are few."""
-    tally, seen, n_seen = search.tally, search.codes, 0
+    tally, seen, n_seen, highest = search.tally, search.codes, 0, 0
+    mark = _mark_members(candidate, search.tried)
     cover = cover_of(vertical, candidate.required)
-    for at in range(cover.start, cover.stop):
-        word = vertical.words[np.uintp(at)]
-        while word:
-            index, word = first_row(vertical, at, word), word & (word - 1)
-            for rank in row(vertical.rows, index):
+    at, word = cover.start - 1, 0
+    while freq and highest + freq >= min_count:  # `freq` is that of the rows that are left
+        while not word:
+            at += 1
+            word = vertical.words[np.uintp(at)]
+        index, word = first_row(vertical, at, word), word & (word - 1)
+        ranks, weight = row(vertical.rows, index), vertical.weights[np.uintp(index)]
+        position, freq = len(ranks) - 1, freq - weight
+        while position >= 0 and ranks[np.uintp(position)] > candidate.above:
+            rank, position = np.uint32(ranks[np.uintp(position)]), position - 1
+            if search.tried[rank] != mark:
                 seen[np.uintp(n_seen)] = rank
-                n_seen += tally[np.uint32(rank)] == 0
-                tally[np.uint32(rank)] += vertical.weights[np.uintp(index)]
-    for rank in candidate.required:
-        tally[rank] = 0
-    for rank in candidate.optional:
-        tally[rank] = 0
+                n_seen += tally[rank] == 0
+                tally[rank] += weight
+                highest = max(highest, tally[rank])
+        if ancestry is None and highest >= min_count:
+            break
     is_found = False
-    for rank in seen[:n_seen]:
-        if tally[np.uint32(rank)] >= min_count and not is_found:
-            is_found = not has_relative(ancestry, candidate.unrelated_to, rank)
-        tally[np.uint32(rank)] = 0
+    for each in seen[:n_seen]:
+        if tally[np.uint32(each)] >= min_count and not is_found:
+            is_found = not has_relative(ancestry, candidate.unrelated_to, each)
+        tally[np.uint32(each)] = 0
     return is_found
 
 
 @step
-def _is_generator(vertical: Vertical, ranks: Ints) -> bool:
+def _mark_members(candidate: _Candidate, tried: Longs) -> int:
+    """Begin a test, and return its mark. The number below it is free too."""
+    mark = tried[-1] = tried[-1] + 2
+    for rank in candidate.required:
+        tried[np.uint32(rank)] = mark
+    for rank in candidate.optional:
+        tried[np.uint32(rank)] = mark
+    return mark
+
+
+@step
+def _is_generator(vertical: Vertical, ranks: Ints, last_tested: int) -> bool:
     """Whether leaving out any one item raises the count. A single item always passes."""
-    position = len(ranks) - 1 if len(ranks) > 1 else -1
+    position = last_tested if len(ranks) > 1 else -1
     while position >= 0 and _has_row_without(vertical, ranks, position):
         position -= 1
     return position < 0
@@ -185,12 +206,14 @@ def _is_generator(vertical: Vertical, ranks: Ints) -> bool:
 @step
 def _has_row_without(vertical: Vertical, ranks: Ints, missing: int) -> bool:
     lead = cover_of(vertical, ranks[:missing]) if missing else of_item(vertical, ranks[1])
+    holders = of_item(vertical, ranks[missing])
     for at in range(lead.start, lead.stop):
-        word, position = vertical.words[np.uintp(at)], len(ranks) - 1
-        while word and position >= missing:
-            other, _ = seek(vertical, of_item(vertical, ranks[position]), vertical.places[at])
-            word &= ~other if position == missing else other
-            position -= 1
+        place = vertical.places[np.uintp(at)]
+        held, holders = seek(vertical, holders, place)
+        word, position = vertical.words[np.uintp(at)] & ~held, missing + 1
+        while word and position < len(ranks):
+            word &= seek(vertical, of_item(vertical, ranks[position]), place)[0]
+            position += 1
         if word:
             return True
     return False

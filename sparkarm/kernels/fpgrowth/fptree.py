@@ -5,7 +5,7 @@ stands above the node, and a weight. The nodes of one item then stand side by si
 that item's conditional pattern base. Paths hold *codes*: positions in the tree's header table.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from sparkarm.kernels.core.intrinsics import prefetch
 from sparkarm.kernels.core.memory import allocate
 from sparkarm.kernels.core.ragged import Flags, Ints, Longs, Ragged, Records, count_rows
 from sparkarm.kernels.core.trie import NO_NODE, ROOT, Trie, insert, table_size
-from sparkarm.kernels.jit import kernel, step
+from sparkarm.kernels.jit import kernel, step, view
 
 NODE = np.dtype([("weight", "i8"), ("start", "u4"), ("stop", "u4")])
 # An entry of a header table. Its nodes are `nodes[first_node:end_node]`.
@@ -58,6 +58,14 @@ class Base(NamedTuple):
     nodes: Records
 
 
+@view
+def path_at(base: Base, index: int) -> Any:
+    """A node. The path of a later one is fetched meanwhile, since paths lie far apart."""
+    ahead = min(index + _PREFETCH_DISTANCE, len(base.nodes) - 1)
+    prefetch(base.paths, base.nodes[np.uintp(ahead)].start)
+    return base.nodes[index]
+
+
 @step
 def add_to_tally(base: Base, tally: Longs, seen: Ints | None) -> tuple[int, int]:
     """Add the weights up by code, and list in `seen` the codes that had none.
@@ -66,9 +74,7 @@ def add_to_tally(base: Base, tally: Longs, seen: Ints | None) -> tuple[int, int]
     """
     n_seen = size = 0
     for index in range(len(base.nodes)):
-        ahead = min(index + _PREFETCH_DISTANCE, len(base.nodes) - 1)
-        prefetch(base.paths, base.nodes[np.uintp(ahead)].start)
-        node = base.nodes[index]
+        node = path_at(base, index)
         weight = node.weight
         size += node.stop - node.start
         for position in range(node.start, node.stop):
@@ -101,8 +107,8 @@ def build_tree(
     trie, new_nodes = Trie(forest.trie.parent, forest.trie.rank, branches), forest.new_nodes
 
     n_new_nodes = 1
-    for node in base.nodes:
-        stop = n_paths
+    for index in range(len(base.nodes)):
+        node, stop = path_at(base, index), n_paths
         for position in range(node.start, node.stop):
             code = new_code[np.uint32(base.paths[position])]
             forest.paths[np.uintp(stop)] = code

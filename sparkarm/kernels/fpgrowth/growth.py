@@ -31,6 +31,7 @@ BLOCK_ITEMS = 1 << 19
 SPARE_ARENA = 1 << 16
 
 _NO_FREQ = -1
+_SPARSE = 5  # a path has fewer than one in so many of the items of its tree
 
 
 class _Extension(NamedTuple):
@@ -257,7 +258,11 @@ def _project(
             longest = max(longest, int(np.int64(node.stop - node.start)))
         most_sets = min(most_sets, n_items * min(longest + 1, extension.room) + 2)
     below.most_sets = most_sets
-    below.n_words = bitsets.lay_out(base, base_size, most_sets, search.bitsets)
+    n_occurrences = 0.0
+    for item in forest.items[below.first : below.end]:
+        n_occurrences += item.freq
+    is_sparse = _SPARSE * n_occurrences < float(n_items) * forest.items[level.next].freq
+    below.n_words = bitsets.lay_out(base, base_size, most_sets, is_sparse, search.bitsets)
     needed = max(level.n_paths, level.n_nodes, below.end + len(search.tally)) + 2
     needed += most_sets if below.n_words else max(base_size, len(base.nodes))
     if needed > len(forest.paths) or most_sets * below.n_words > len(search.bitsets.words):

@@ -210,6 +210,13 @@ def _intersect(vertical: Vertical, short: Cover, long: Cover, stop: int) -> int:
     """Write the rows that are in both from `stop` on, and return where they end."""
     if short.stop - short.start > long.stop - long.start:
         short, long = long, short
+    if _is_full(vertical, long):  # a loop of its own has no branch
+        for at in range(short.start, short.stop):
+            place = vertical.places[np.uintp(at)]
+            word = vertical.words[np.uintp(at)] & vertical.words[np.uintp(long.start + place)]
+            vertical.places[np.uintp(stop)], vertical.words[np.uintp(stop)] = place, word
+            stop += word != 0
+        return stop
     for at in range(short.start, short.stop):
         place = vertical.places[np.uintp(at)]
         word, long = seek(vertical, long, place)

@@ -108,6 +108,13 @@ class Table(ABC):
     def sample(self, positions: Sequence[int]) -> list[list[str]]:
         """The first cells of these columns, as tidy text. A null is empty."""
 
+    def read_runs(self, carried: Iterable[int], item: int) -> Frame | None:
+        """As `read`, with the `items` and the `n_rows` of adjacent rows that carry the same.
+
+        None if the table cannot do that while it is read.
+        """
+        return None
+
     def with_gaps(self, gaps: Gaps) -> "Table":
         """The table with these columns filled down, or checked while they are read."""
         raise NotImplementedError

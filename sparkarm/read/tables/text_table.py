@@ -1,9 +1,10 @@
 """A table that is parsed from lines of text, on the executors."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from typing import NamedTuple, Protocol, Self
+from functools import partial
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,10 @@ import pyarrow as pa
 from sparkarm.columns import has_column
 from sparkarm.engine.interface import Batches, Frame
 from sparkarm.engine.partitions import partition_values
+from sparkarm.engine.types import LONG, STRING, array_of
 from sparkarm.errors import preview
 from sparkarm.read.tables.gaps import Gaps
+from sparkarm.read.tables.runs import merged_runs
 from sparkarm.read.tables.table import Columns, Field, Gather, Request, Table
 from sparkarm.read.text.lines import Lines
 from sparkarm.read.text.parts import Decoding, Part
@@ -70,6 +73,18 @@ class TextTable(Table):
         request, lines = self.request(positions, gather), self._lines
         return lines.frame.run(_read, request.schema, lines.decoding, self._reader, request)
 
+    def read_runs(self, carried: Iterable[int], item: int) -> Frame | None:
+        request, lines = self.request({*carried, item}, None), self._lines
+        if not all(field.is_text for field in request.fields.values()):
+            return None
+        names = [f"c{at}" for at in carried]
+        schema = dict.fromkeys(["skipped", *names], STRING) | {
+            "items": array_of(STRING),
+            "n_rows": LONG,
+        }
+        merge = partial(merged_runs, carried=names, item=f"c{item}")
+        return lines.frame.run(_read_runs, schema, merge, lines.decoding, self._reader, request)
+
     def sample(self, positions: Sequence[int]) -> list[list[str]]:
         parsed = list(self._reader.rows(self._lines.sample, positions))
         columns = (pa.concat_arrays([rows.columns[at] for rows in parsed]) for at in positions)
@@ -89,6 +104,12 @@ class TextTable(Table):
 
     def preview(self) -> str:
         return preview(self._lines.first_lines)
+
+
+def _read_runs(
+    batches: Batches, merge: Callable[[pa.RecordBatch], pa.RecordBatch], *arguments: Any
+) -> Batches:
+    return map(merge, filter(len, _read(batches, *arguments)))
 
 
 def _read(batches: Batches, decoding: Decoding, reader: _Reader, request: Request) -> Batches:
