@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 
 import sparkarm
 from sparkarm.engine.choice import frame_of
-from sparkarm.mining.itemsets import groups
+from sparkarm.mining.itemsets import capped_results, groups
 from tests import serverless
 from tests.frames import size
 from tests.results import counts, rows, sides
@@ -55,10 +55,11 @@ def test_with_rules_keeps_what_was_given_and_leaves_the_model_alone(frame):
 
 @pytest.mark.classic
 @pytest.mark.only_spark
-def test_nothing_stays_cached_after_unpersist_or_a_failure(spark, frame):
+def test_nothing_stays_cached_after_unpersist_or_a_failure(spark, frame, monkeypatch):
     def persisted():
         return set(spark.sparkContext._jsc.getPersistentRDDs())
 
+    monkeypatch.setattr(capped_results, "KEPT_BYTES", 0)
     spark.catalog.clearCache()
     checkpoints = persisted()  # of earlier tests, which only the JVM's collector frees
     baskets = frame(BASKETS).cache()
@@ -89,7 +90,7 @@ class TestWithoutCache:
 
         column = F.udf(shuffled, "array<string>", useArrow=False).asNondeterministic()("items")
         baskets = frame(20 * BASKETS).select(column.alias("items")).repartition(3, "items")
-        model = sparkarm.mine(baskets, min_count=1)
+        model = sparkarm.mine(baskets, min_count=1, num_groups=2)
         assert sides(model) == {"b>a"}
         model.unpersist()
 
@@ -99,10 +100,12 @@ class TestWithoutCache:
         draw = "int(double(reflect('java.lang.Math', 'random')) * 9)"
         baskets = spark.range(200).selectExpr(f"array({draw}) AS items")
         with pytest.raises(sparkarm.InputError, match="changed between two readings"):
-            sparkarm.mine(baskets, min_count=1)
+            sparkarm.mine(baskets, min_count=1, num_groups=2)
 
+    @pytest.mark.filterwarnings("ignore:This platform caches nothing")
     @pytest.mark.parametrize("new_content", ["a d\nc b\n", "   \n   \n"])
-    def test_a_later_change_is_an_error_too(self, spark, file, new_content):
+    def test_a_later_change_is_an_error_too(self, spark, file, monkeypatch, new_content):
+        monkeypatch.setattr(capped_results, "KEPT_BYTES", 0)
         path = file("baskets.txt", "a b\nc d\n")
         model = sparkarm.mine(sparkarm.read_baskets(spark, path), min_count=1)
         path.write_text(new_content)

@@ -15,6 +15,20 @@ from tests.processes import PROJECT, python_without_sparkarm, run, succeed
 
 PIP = sys.executable, "-m", "pip"
 SALES = "tea,milk\ntea,milk\ntea\njam\n"
+IN_HIVE = """
+from pyspark.sql import SparkSession
+import sparkarm
+from sparkarm.cli.app import app
+
+spark = SparkSession.builder.getOrCreate()
+for items in ("'tea', 'milk'", "'tea', 'milk', 'jam'"):
+    spark.sql(f"SELECT array({items}) AS items").write.parquet("sales", mode="overwrite")
+    output = "--output=spark_catalog.default.shop", "--output-format=table", "--overwrite"
+    limits = "--min-count=1", "--max-length=2"
+    app(["mine", "sales", *limits, *output, "--engine=spark"], standalone_mode=False)
+tables = sorted(table.name for table in spark.catalog.listTables())
+print(tables, sparkarm.load(spark, "default.shop").n_rules)
+"""
 WATCHED_RUN = """
 import sys
 from sparkarm.cli.app import app
@@ -130,10 +144,13 @@ def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):
     file("sales.csv", SALES)
     file("job.toml", "input = 'sales.csv'\nmin_count = 2\noutput = 'out'\nmaster = 'local[2]'")
     (tmp_path / "events").mkdir()
+    container = tmp_path / (80 * "x")  # as long as YARN's, and too long for a socket
+    container.mkdir()
     submitted = {
         "spark.master": "local[1]",
         "spark.app.name": "nightly",
         "spark.driver.memory": "900m",
+        "spark.driver.extraJavaOptions": f"-Djava.io.tmpdir={container}",
         "spark.sql.shuffle.partitions": "7",
         "spark.eventLog.enabled": "true",
         "spark.eventLog.dir": str(tmp_path / "events"),
@@ -154,6 +171,15 @@ def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):
     assert again.returncode == 6
     assert "--overwrite" in again.stdout + again.stderr
     assert "Traceback" not in again.stdout + again.stderr
+
+
+def test_tables_in_a_hive_metastore_are_replaced_under_their_full_names(tmp_path, file):
+    job = "spark-submit", "--conf", "spark.sql.catalogImplementation=hive"
+    job += "--conf", "spark.log.level=WARN", file("job.py", IN_HIVE)
+    done = succeed(*job, folder=tmp_path)
+    assert "{jam}" in done.stdout
+    assert done.stdout.endswith("['shop_itemsets', 'shop_manifest', 'shop_rules'] 6\n")
+    assert "_delta_log" not in done.stderr
 
 
 def test_a_missing_java_is_one_message(tmp_path):

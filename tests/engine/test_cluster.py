@@ -54,18 +54,19 @@ def test_the_package_is_shipped_to_executors_that_can_write_nowhere(submit, tmp_
     assert "{milk}" in done.stdout
 
 
-def test_executors_that_die_while_shuffling_mining_and_writing_change_nothing(
+def test_executors_that_die_while_shuffling_mining_counting_and_writing_change_nothing(
     submit, tmp_path, file
 ):
     dice = random.Random(0)
     baskets = [dice.sample(range(12), dice.randint(1, 6)) for _ in range(300)]
     file("baskets.json", "\n".join(json.dumps({"items": basket}) for basket in baskets))
-    for task in ("_cut", "_grow_and_report", "_list_rules"):
+    for task in ("_cut", "_grow_and_report", "_list_rules", "_count"):
         file(f"to_die/{task}", "")
 
     submit(PROJECT / "tests/lose_executors.py")
 
     assert not list((tmp_path / "to_die").iterdir())
-    rules = [list(rule.values()) for rule in pq.read_table(tmp_path / "rules").to_pylist()]
-    found = sorted((tuple(left), tuple(right), *figures) for left, right, *figures in rules)
-    assert found == oracle.rules(oracle.itemsets(baskets, min_count=2), len(baskets), 0.5)
+    for result in ("rules", "evaluated"):
+        rules = [list(rule.values()) for rule in pq.read_table(tmp_path / result).to_pylist()]
+        found = sorted((tuple(left), tuple(right), *figures) for left, right, *figures in rules)
+        assert found == oracle.rules(oracle.itemsets(baskets, min_count=2), len(baskets), 0.5)

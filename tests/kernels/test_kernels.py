@@ -18,11 +18,12 @@ from sparkarm.kernels.core.ragged import Ragged
 from sparkarm.kernels.fpgrowth import bitsets, growth, search
 from sparkarm.kernels.fpgrowth.fptree import Forest
 from sparkarm.kernels.itemsets import families
+from sparkarm.kernels.itemsets.closure import all_subsets
 from sparkarm.kernels.itemsets.index import Index
 from sparkarm.kernels.itemsets.selection import count_selected, selected
 from sparkarm.kernels.rules import generation
 from sparkarm.kernels.rules.fisher import log_p_values
-from sparkarm.kernels.transactions import buckets, shards
+from sparkarm.kernels.transactions import buckets, cutting, shards
 from sparkarm.kernels.transactions.ancestry import Ancestry
 from sparkarm.kernels.transactions.baskets import MISSING, as_sets
 from sparkarm.kernels.transactions.cutting import cut_shards
@@ -45,6 +46,7 @@ def small_buffers(monkeypatch):
     monkeypatch.setattr(growth, "BLOCK_ITEMS", 6)
     monkeypatch.setattr(levels, "BLOCK_FAMILIES", 5)
     monkeypatch.setattr(buckets, "LONGEST_HASHED", 6)
+    monkeypatch.setattr(cutting, "LONGEST_FILTERED", 5)
     monkeypatch.setattr(projection, "ITEMS_AT_ONCE", 40)
     monkeypatch.setattr(growth, "SPARE_ARENA", 0)
     monkeypatch.setattr(search, "NODES_AT_ONCE", 20)
@@ -67,12 +69,18 @@ def limits_for(n_ranks, min_count, max_length, kind=search.ALL):
     return search.Limits(*np.full((2, n_ranks), min_count), max_length, kind)
 
 
-def by_level(shard, counts, limits, ancestry=None, leads=None):
-    """Apriori's blocks of families, with so few buckets that pairs collide."""
-    ranks, table = np.arange(len(counts)), np.zeros(32, np.int32)
-    hashes = np.random.default_rng(0).integers(-(2**63), 2**63, len(counts))
+def pair_filter_of(shard, n_ranks, min_count):
+    """With so few buckets that pairs collide."""
+    table = np.zeros(32, np.int32)
+    hashes = np.random.default_rng(0).integers(-(2**63), 2**63, n_ranks)
     buckets.add_pairs(table, *shard, hashes)
-    pair_filter = buckets.PairFilter.of(table.astype(np.int64), hashes, limits.floors.min())
+    return buckets.PairFilter.of(table.astype(np.int64), hashes, min_count)
+
+
+def by_level(shard, counts, limits, ancestry=None, leads=None):
+    """Apriori's blocks of families."""
+    ranks = np.arange(len(counts))
+    pair_filter = pair_filter_of(shard, len(counts), limits.floors.min())
 
     def count(tree):
         found = np.zeros(tree.n_candidates, np.int64)
@@ -91,10 +99,13 @@ def grow(
     owners = ragged(owners)
     n_groups = owners.values.max() + 1
     halves = [Shard.of_baskets(ragged(half)) for half in (baskets[::2], baskets[1::2])]
+    pairs = None
+    if not search.DENSE_RANKS:  # a first tree takes the counts of items from the shard
+        pairs = pair_filter_of(Shard.join(halves), owners.n_rows, min_count)
     cuts = [
         n_groups * [half]
         if kind == "generators"
-        else cut_shards(half, owners, n_groups, kind != "all")
+        else cut_shards(half, owners, n_groups, kind != "all", pairs)
         for half in halves
     ]
     counts = np.bincount(ragged(baskets).values, minlength=owners.n_rows)
@@ -362,11 +373,16 @@ def test_apriori_counts_no_pair_of_a_rare_bucket_and_no_triple_with_a_rare_pair(
     assert [call.args[0].n_candidates for call in counting.call_args_list] == [7, 2]  # of 10 and 3
 
 
-def test_equal_prefixes_merge_into_one_weighted_row():
-    baskets = ragged([[0, 1, 2], [0, 1], [0, 2, 3], [0, 2], []])
-    even, odd = cut_shards(Shard.of_baskets(baskets), ragged([[0], [1], [0], [1]]), 2)
-    weighed = [dict(zip(tuples(rows), weights, strict=True)) for rows, weights in (even, odd)]
-    assert weighed == [{(0, 1, 2): 1, (0,): 1, (0, 2): 2}, {(0, 1): 2, (0, 2, 3): 1}]
+def test_a_group_gets_prefixes_or_only_the_partners_of_its_items():
+    baskets = Shard.of_baskets(ragged([[0, 1, 2], [0, 1], [0, 2, 3], [0, 2], []]))
+    owners = ragged([[0], [1], [0], [1]])
+    even, odd = (tuples(shard.rows) for shard in cut_shards(baskets, owners, 2))
+    assert (even, odd) == ([(0, 1, 2), (0,), (0, 2), (0, 2)], [(0, 1), (0, 1), (0, 2, 3)])
+    table, hashes = np.zeros(16, np.int32), 2 ** np.arange(4)
+    buckets.add_pairs(table, *baskets, hashes)
+    pairs = buckets.PairFilter.of(table.astype(np.int64), hashes, 2)
+    even, odd = (tuples(shard.rows) for shard in cut_shards(baskets, owners, 2, pairs=pairs))
+    assert (even, odd) == (3 * [(0, 2)], 2 * [(0, 1)])
 
 
 @given(st.lists(st.lists(st.integers(MISSING, 5))))
@@ -393,3 +409,11 @@ def test_kernels_and_help_import_no_spark():
         "sys.exit('pyspark' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@given(baskets_of_ranks, st.integers(1, 300))
+def test_all_subsets_are_listed_once_or_not_at_all(baskets, most):
+    itemsets = {tuple(sorted(basket)) for basket in baskets if basket}
+    expected = {subset for itemset in itemsets for subset in oracle.subsets(itemset)}
+    found = all_subsets(ragged(sorted(itemsets)), most)
+    assert most <= len(expected) if found is None else sorted(tuples(found)) == sorted(expected)

@@ -9,8 +9,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import sparkarm
+from sparkarm.engine import kept
 from sparkarm.mining.itemsets import groups
 from sparkarm.mining.prepare import counting, totals
+from sparkarm.mining.rules import generation
 from sparkarm.options import ALGORITHMS
 from tests import oracle
 from tests.results import dense_and_sparse_baskets, rows
@@ -35,9 +37,14 @@ def partitioned(frame, n):
 
 @contextmanager
 def planned_as_large():
-    """Counts are added up by the engine, baskets are cut into shards, and families into parts."""
+    """Counts are added up by the engine, baskets are cut into shards, and families into parts.
+
+    On Spark, the executors mine and list.
+    """
     with (
-        patch.object(counting, "EARLY_PARTITIONS", 0),
+        patch.multiple(counting, EARLY_PARTITIONS=0, IN_PROCESS_ITEMS=0),
+        patch.object(kept, "HANDED_ROWS", 0),
+        patch.object(generation, "IN_PROCESS_ITEMSETS", 0),
         patch.multiple(groups, COPIED_ITEMS=0, COPIED_FAMILIES=0),
         patch.object(totals, "COLLECTED_COUNTS", 0),
     ):
@@ -80,11 +87,12 @@ def test_results_equal_brute_force_for_any_groups_and_partitions(
         model = sparkarm.mine(
             source, algorithm=algorithm, num_groups=num_groups, **for_itemsets, **for_rules
         )
+        itemsets, rules = model.itemsets, model.rules
 
     n, counts = len(baskets), oracle.itemsets(baskets, **for_itemsets)
     assert model.n_baskets == n
-    assert rows(model.itemsets) == sorted((items, freq, freq / n) for items, freq in counts.items())
+    assert rows(itemsets) == sorted((items, freq, freq / n) for items, freq in counts.items())
     expected = oracle.rules(counts, n, **for_rules)
-    assert rows(model.rules) == expected
+    assert rows(rules) == expected
     assert model.n_rules == len(expected)
     model.unpersist()

@@ -4,6 +4,7 @@ Only a Spark frame reads its files after the reader has returned.
 """
 
 import os
+import warnings
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -104,7 +105,14 @@ def test_copies_and_a_folder_that_gained_a_file_stay_usable(spark, file, tmp_pat
     baskets.unpersist()
 
 
-def test_a_model_that_reads_again_names_the_change(spark, file):
+@pytest.fixture
+def too_large_for_the_driver(monkeypatch):
+    monkeypatch.setattr("sparkarm.mining.itemsets.capped_results.KEPT_BYTES", 0)
+    monkeypatch.setattr("sparkarm.mining.apply.recount.MOST_RULES", 0)
+    warnings.filterwarnings("ignore", "This platform caches nothing")
+
+
+def test_a_model_that_reads_again_names_the_change(spark, file, too_large_for_the_driver):
     baskets = sparkarm.read_baskets(spark, file("a.txt", "a b\nc d\n"))
     model = sparkarm.mine(baskets, min_count=1, alpha=0.5, correction="bh")
     model.unpersist()
@@ -114,7 +122,7 @@ def test_a_model_that_reads_again_names_the_change(spark, file):
 
 
 @pytest.mark.classic
-def test_mllibs_writer_names_the_change(spark, file, tmp_path):
+def test_mllibs_writer_names_the_change(spark, file, tmp_path, too_large_for_the_driver):
     fitted = FPGrowth().fit(sparkarm.read_baskets(spark, file("a.txt", "a b\nc d\n")))
     fitted.model.unpersist()
     file("a.txt", "a d\nc b\n")
@@ -124,7 +132,7 @@ def test_mllibs_writer_names_the_change(spark, file, tmp_path):
 
 @pytest.mark.classic
 @pytest.mark.only_spark
-def test_evaluate_keeps_a_cache_only_for_results_in_use(spark, frame):
+def test_evaluate_keeps_a_cache_only_for_results_in_use(spark, frame, too_large_for_the_driver):
     def n_cached():
         return spark.sparkContext._jsc.getPersistentRDDs().size() - n_before
 

@@ -47,10 +47,18 @@ def in_fewer_tasks(shuffled: DataFrame) -> DataFrame:
     ):
         return shuffled
     sources = shuffled._jdf.queryExecution().optimizedPlan().collectLeaves()
-    n_bytes = sum(int(str(sources.apply(at).stats().sizeInBytes())) for at in range(sources.size()))
+    n_bytes = sum(_size_of(sources.apply(at)) for at in range(sources.size()))
     if n_bytes >= _UNKNOWN_SIZE:
         return shuffled
     return shuffled.coalesce(max(2 * count_cores(spark), n_bytes // _BYTES_FOR_A_TASK))
+
+
+def _size_of(source: Any) -> int:
+    """Of an RDD, such as a frame that was made of Python's rows, only the partitions are known."""
+    n_bytes = int(str(source.stats().sizeInBytes()))
+    if n_bytes >= _UNKNOWN_SIZE and source.nodeName() == "LogicalRDD":
+        return int(source.rdd().getNumPartitions()) * _BYTES_FOR_A_TASK
+    return n_bytes
 
 
 def partition_keys(n_partitions: int) -> NDArray[np.intp]:

@@ -85,7 +85,7 @@ def _find_cuts(
 def _partners(pairs: PairFilter, hashes: Ints, own: int) -> int:
     bits = 0
     for position in range(len(hashes)):
-        bits |= np.int64(pairs.is_frequent[np.uint32(own ^ hashes[position])]) << position
+        bits |= int(pairs.is_frequent[np.uint32(own ^ hashes[position])]) << position
     return bits
 
 

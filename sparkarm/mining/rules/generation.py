@@ -30,7 +30,7 @@ from sparkarm.mining.rules.workloads import Assignment, count_subsets, deliver, 
 from sparkarm.options import MiningOptions
 
 _MOST_RULES = 1 << 62
-_IN_PROCESS_ITEMSETS = 200_000
+IN_PROCESS_ITEMSETS = 200_000
 
 
 class RuleCounts(NamedTuple):
@@ -114,7 +114,7 @@ class RuleSource:
         """Instead of on Spark, where that is sooner done."""
         grown = self._itemsets.grown
         is_worth_it = grown.engine.is_lazy and not self._num_groups
-        if not (is_worth_it and grown.in_process and len(self._itemsets) <= _IN_PROCESS_ITEMSETS):
+        if not (is_worth_it and grown.in_process and len(self._itemsets) <= IN_PROCESS_ITEMSETS):
             return None
         if self._baskets and self._baskets.engine.is_lazy:
             return None
