@@ -46,6 +46,7 @@ def test_it_prints_a_summary_and_writes_the_result(mine, file, tmp_path):
     manifest = json.loads((out / "manifest.json").read_text())
     assert datetime.fromisoformat(manifest.pop("created_at")) <= datetime.now(UTC)
     assert manifest.pop("sparkarm_version")
+    assert (manifest.pop("seconds")["mine"] >= 0, manifest.pop("partitions")) == (True, None)
     assert manifest == {
         "format": "sparkarm",
         "format_version": 1,

@@ -128,10 +128,6 @@ class Frame(ABC):
     def coalesce(self, n_partitions: int) -> Self:
         """In at most so many partitions."""
 
-    def by_key(self, key: Sequence[str]) -> Self:
-        """A hint before `group` that neighbours seldom have the same key, and need no merging."""
-        return self
-
     def in_fewer_tasks(self) -> Self:
         """A hint that a task comes next, for which needless partitions cost time."""
         return self

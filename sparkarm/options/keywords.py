@@ -12,6 +12,7 @@ class Mining(TypedDict, total=False):
     max_length: int | None
     min_baskets: int | None
     num_groups: int | None
+    work_dir: str | PathLike[str] | None
     algorithm: str | None
     top_k: int | None
     kind: str | None
@@ -45,6 +46,7 @@ class SequenceMining(TypedDict, total=False):
     max_length: int | None
     min_baskets: int | None
     num_groups: int | None
+    work_dir: str | PathLike[str] | None
     min_confidence: float | None
     min_lift: float | None
     max_results: int | None
@@ -141,6 +143,7 @@ class Reading(TypedDict, total=False):
     skip_totals: bool | None
     skip_headers: bool | None
     skip_remarks: bool | None
+    expect_partitions: str | Sequence[str] | None
     edges_from: str | PathLike[str] | None
 
 
@@ -180,6 +183,7 @@ class ReadingSequences(TypedDict, total=False):
     skip_totals: bool | None
     skip_headers: bool | None
     skip_remarks: bool | None
+    expect_partitions: str | Sequence[str] | None
 
 
 class ReadingEvents(TypedDict, total=False):
@@ -201,6 +205,7 @@ class ReadingEvents(TypedDict, total=False):
     skip_totals: bool | None
     skip_headers: bool | None
     skip_remarks: bool | None
+    expect_partitions: str | Sequence[str] | None
 
 
 class Shaping(TypedDict, total=False):

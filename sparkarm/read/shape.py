@@ -169,10 +169,8 @@ def _merge_by_key(rows: Frame, roles: Roles) -> Frame:
     key, fields = [f"c{at}" for at in roles.key], roles.table.fields
     are_arrays = rows.types["items"].is_array
     items = "array_distinct(flatten(collect_list(items)))" if are_arrays else "collect_set(items)"
-    if are_runs := "n_rows" in rows.columns:  # most baskets are one, whose items are distinct
+    if "n_rows" in rows.columns:  # most baskets are one run of rows, whose items are distinct
         items = f"if(count(items) = 1, collect_list(items)[0], {items})"
-    if rows.engine.is_lazy and (are_runs or _is_scattered(roles)):
-        rows = rows.by_key(key)
     values = (
         f"collect_set(if({_is_empty(f'c{at}', fields[at].is_text)}, NULL, c{at})) AS c{at}"
         for at in roles.kept
@@ -188,11 +186,6 @@ def _merge_by_key(rows: Frame, roles: Roles) -> Frame:
         # As a filter, so that the check holds when the column is not used.
         baskets = baskets.where(f"if(size(c{at}) > 1, {varies}, true)")
     return baskets.select(*key, *(f"get(c{at}, 0) AS c{at}" for at in roles.kept), "items")
-
-
-def _is_scattered(roles: Roles) -> bool:
-    """Only of files, since the first rows of a user's frame may take as long as all."""
-    return roles.table.is_file and not has_runs(roles.table.sample(roles.key))
 
 
 def _with_tidy_items(baskets: Frame, roles: Roles) -> Frame:

@@ -125,9 +125,6 @@ class SparkFrame(Frame):
     def coalesce(self, n_partitions: int) -> Self:
         return self._with(self._frame.coalesce(n_partitions))
 
-    def by_key(self, key: Sequence[str]) -> Self:
-        return self._with(self._frame.repartition(*map(_column, key)))
-
     def in_fewer_tasks(self) -> Self:
         if not partitioning.has_shuffle(self._frame):
             return self
