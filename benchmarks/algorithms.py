@@ -17,6 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 import sparkarm
 from benchmarks import warm
+from benchmarks.cluster import peak_memory
 from benchmarks.coded import read_coded
 from benchmarks.comparison import digest, median_time, start_spark, use_every_column
 from benchmarks.generate import generate
@@ -37,8 +38,7 @@ _WORKLOADS = [
     ("retail, 2 million", 0.0002, None),
     ("retail, 2 million", 0.0002, 2),
 ]
-_PAIRS: dict[str, Any] = {"min_support": 0.0002, "max_length": 2}
-_SIZES = 2_000_000, 10_000_000, 20_000_000, 40_000_000
+_SIZES = 2_000_000, 10_000_000, 40_000_000
 
 
 def main() -> None:
@@ -66,27 +66,33 @@ def _print_times(spark: SparkSession, path_of: Preparer, repeats: int) -> None:
 
 def _print_shuffles(spark: SparkSession, scratch: Path, repeats: int) -> None:
     """Eclat shuffles what FP-Growth does."""
-    print_header("baskets", "fpgrowth", "shuffled", "apriori", "shuffled", n_texts=0)
-    for size in _SIZES:
-        baskets = spark.read.parquet(str(generate("sparse", size, scratch / str(size))))
-        n_runs = 1 + repeats if size == _SIZES[0] else 1  # the very first warms up
-        cells, digests = [], set[int]()
-        for algorithm in ("fpgrowth", "apriori"):
-            runs = [_mine_pairs(baskets, algorithm) for _ in range(n_runs)][-repeats:]
-            times, n_bytes, checksums = zip(*runs, strict=True)
-            cells += [f"{median(times):.1f} s", f"{max(n_bytes) / 1e6:,.1f} MB"]
-            digests.update(checksums)
-        if len(digests) > 1:
-            sys.exit(f"The results differ on {size:,} baskets.")
-        print_row(size, *cells)
+    columns = "time", "growth", "shuffled", "Python worker"
+    print_header("algorithm", "max_length", "baskets", *columns)
+    paths = [generate("sparse", size, scratch / str(size)) for size in _SIZES]
+    checksums = defaultdict(set)
+    for algorithm, longest in [("fpgrowth", None), ("fpgrowth", 2), ("apriori", 2)]:
+        times = []
+        for size, path in zip(_SIZES, paths, strict=True):
+            mine = partial(_mine, spark.read.parquet(str(path)), algorithm, longest)
+            n_runs = 1 + repeats if size == _SIZES[0] else 1  # the very first warms up
+            with peak_memory() as peaks:
+                runs = [mine() for _ in range(n_runs)][-repeats:]
+            seconds, n_bytes, sums = zip(*runs, strict=True)
+            times.append(median(seconds))
+            checksums[size, longest].update(sums)
+            if len(checksums[size, longest]) > 1:
+                sys.exit(f"The results differ on {size:,} baskets.")
+            figures = f"{times[-1]:.1f} s", f"{times[-1] / times[0]:.1f}x" * (len(times) > 1)
+            sizes = f"{max(n_bytes) / 1e6:,.0f} MB", f"{peaks['worker'] >> 20:,} MB"
+            print_row(algorithm, longest or "", size, *figures, *sizes)
 
 
-def _mine_pairs(baskets: DataFrame, algorithm: str) -> tuple[float, int, int]:
+def _mine(baskets: DataFrame, algorithm: str, longest: int | None) -> tuple[float, int, int]:
     """The seconds and the shuffled bytes of `mine`, and a checksum of its result."""
     spark = baskets.sparkSession
     spark.catalog.clearCache()
     before, start = _shuffled_bytes(spark), time.perf_counter()
-    model = sparkarm.mine(baskets, algorithm=algorithm, **_PAIRS)
+    model = sparkarm.mine(baskets, algorithm=algorithm, min_support=0.0002, max_length=longest)
     seconds = time.perf_counter() - start
     return seconds, _shuffled_bytes(spark) - before, digest(model.itemsets).checksum
 

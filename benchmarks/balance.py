@@ -11,12 +11,15 @@ import pyarrow as pa
 from benchmarks.coded import Ranked, count_and_rank, count_itemsets, read_coded
 from benchmarks.tables import print_header, print_row
 from benchmarks.workloads import chosen_workloads, parser_for
+from sparkarm.engine.hashing import mixed
 from sparkarm.engine.serialize import SerializedBlocks
 from sparkarm.engine.types import LONG
-from sparkarm.kernels.transactions.cutting import cut_shards
+from sparkarm.kernels.fpgrowth.search import DENSE_RANKS
+from sparkarm.kernels.transactions.buckets import PairFilter, add_pairs
 from sparkarm.kernels.transactions.shards import Shard, Share
 from sparkarm.mining.itemsets.constraints import Constraints, find_constraints
 from sparkarm.mining.itemsets.groups import plan_mining_groups
+from sparkarm.mining.itemsets.pfp import cut_for_groups
 from sparkarm.mining.prepare.packing import BLOCK_BYTES
 from sparkarm.mining.prepare.segments import Segments
 from sparkarm.mining.prepare.vocabulary import InputStats, Vocabulary
@@ -48,26 +51,34 @@ def _measure(
 ) -> tuple[float, int, list[float], list[int]]:
     """The time to cut and pack all shards, their bytes, and each group's time and itemsets."""
     baskets = ranked.baskets
-    owners = plan_mining_groups(_constraints(ranked), n_groups, n_groups).owners
+    groups = plan_mining_groups(_constraints(ranked), n_groups, n_groups)
     n_blocks = 1 + baskets.values.nbytes // BLOCK_BYTES
     blocks = [
         Shard.of_baskets(baskets.take(rows))
         for rows in np.array_split(np.arange(baskets.n_rows), n_blocks)
     ]
-    next(cut_shards(Shard.of_baskets(baskets.head(1)), owners, n_groups))  # compiles
+    is_dense = len(ranked.counts) <= DENSE_RANKS
+    cut = partial(cut_for_groups, groups, False, None if is_dense else _pairs(ranked), is_dense)
+    next(cut(Shard.of_baskets(baskets.head(1))))  # compiles
 
     start, by_group = time.perf_counter(), [SerializedBlocks() for _ in range(n_groups)]
     for block in blocks:
-        for stored, shard in zip(by_group, cut_shards(block, owners, n_groups), strict=True):
+        for stored, shard in zip(by_group, cut(block), strict=True):
             stored.add(shard)
     cutting = time.perf_counter() - start
 
     times, counts = [], []
     for group, stored in enumerate(by_group):
-        grow = partial(count_itemsets, ranked, Shard.join(stored), Share.of(owners, group))
+        grow = partial(count_itemsets, ranked, Shard.join(stored), Share.of(groups.owners, group))
         counts.append(grow())
         times.append(median(repeat(grow, number=1, repeat=repeats)))
     return cutting, sum(stored.n_bytes for stored in by_group), times, counts
+
+
+def _pairs(ranked: Ranked) -> PairFilter:
+    buckets, hashes = np.zeros(1 << 20, np.int32), mixed(np.arange(len(ranked.counts))).view("i8")
+    add_pairs(buckets, *Shard.of_baskets(ranked.baskets), hashes)
+    return PairFilter.of(buckets.astype(np.int64), hashes, ranked.min_count)
 
 
 def _constraints(ranked: Ranked) -> Constraints:

@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import Any
 
 from sparkarm import stages
 from sparkarm.api import mine, mine_sequences, open_taxonomy
 from sparkarm.cli import display
+from sparkarm.cli.compiling import compiling_ahead
 from sparkarm.cli.reading import read_input, running_for
 from sparkarm.cli.settings import Settings
 from sparkarm.cli.summary import excerpts_of, print_summary
@@ -38,6 +39,7 @@ def run_mining_job(
     report_file = ReportFile(report, wanted.overwrite) if report else None
     with (
         running_for(settings, wanted) as engine,
+        compiling_ahead() if engine.is_lazy and miner is mine else nullcontext(),
         read_input(engine, settings) as (source, baskets, tally),
         warnings.catch_warnings(),
         ExitStack() as job,

@@ -49,6 +49,9 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             self._save_overload(signature, compiled)
 
 
+_caches: list[_Cache] = []
+
+
 class _StepCompiler(Compiler):  # type: ignore[misc]
     """A step only ever runs inlined, so its own optimised machine code would be made in vain."""
 
@@ -75,7 +78,14 @@ def kernel(function: Function) -> Function:
     if _SOURCES:
         with suppress(RuntimeError):  # no folder is writable: compile in each process
             compiled._cache = _Cache(function)
+            _caches.append(compiled._cache)
     return cast(Function, compiled)
+
+
+def awaits_compiling() -> bool:
+    """Whether there is a cache on disk, and the search is not in it yet."""
+    folders = (Path(each.cache_path) for each in _caches)
+    return bool(_caches) and not any(any(at.glob(f"growth.*{_BUILD}*.nbc")) for at in set(folders))
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

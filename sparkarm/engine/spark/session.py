@@ -48,7 +48,7 @@ def spark_session(
     try:
         if was_submitted and writes_tables:
             _require_lasting_catalog(spark)
-        if read and not was_submitted and _is_local(options.master):
+        if read and _is_local(spark.sparkContext.master if was_submitted else options.master):
             Thread(target=start_workers, args=[spark], daemon=True).start()
         yield spark
     finally:

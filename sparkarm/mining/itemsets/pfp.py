@@ -63,11 +63,11 @@ def shard_baskets(baskets: PackedBaskets, constraints: Constraints, groups: Grou
         return send_whole(baskets, ranking, groups.number)
     is_dense = len(constraints.vocabulary) <= search.DENSE_RANKS
     pairs = None if is_dense else count_pairs(baskets.blocks, constraints)
-    cut = partial(_cut, groups, kind != ALL, pairs, is_dense)
+    cut = partial(cut_for_groups, groups, kind != ALL, pairs, is_dense)
     return send_cuts(baskets, ranking, groups.number, cut)
 
 
-def _cut(
+def cut_for_groups(
     groups: Groups, keeps_whole: bool, pairs: PairFilter | None, is_dense: bool, baskets: Shard
 ) -> Iterator[Shard]:
     """Only among few items are many baskets, or their prefixes, alike."""
