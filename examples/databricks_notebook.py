@@ -43,8 +43,7 @@ mined = sparkarm.mine(baskets, min_support=0.01, min_confidence=0.3)
 # COMMAND ----------
 
 # MAGIC %md
-# MAGIC Serverless compute caches nothing, so each use of `mined` would mine again. Save it once,
-# MAGIC and work with the saved tables.
+# MAGIC Saved as tables, the result outlasts this notebook, and colleagues can query it.
 
 # COMMAND ----------
 

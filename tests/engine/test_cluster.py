@@ -1,8 +1,13 @@
-"""Jobs on two executor processes, which get the package with the job or die on the way."""
+"""Jobs on two executor processes, which get the package or die on the way, and from afar."""
 
 import json
+import os
 import random
+import re
 import shutil
+import signal
+import socket
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,6 +17,19 @@ import pytest
 
 from tests import oracle
 from tests.processes import PROJECT, QUICK_JVM, python_without_sparkarm, succeed
+
+CONNECT_CLIENT = """
+import sys
+import pyspark, sparkarm
+from pyspark.sql import SparkSession
+
+spark = SparkSession.builder.remote(f"sc://127.0.0.1:{sys.argv[1]}").getOrCreate()
+baskets = sparkarm.read_baskets(spark, "sales.csv")
+small, large = (sparkarm.mine(baskets, min_count=2, num_groups=n) for n in (None, 2))
+large.save("out")
+rules = sparkarm.load(spark, "out").evaluate(baskets).collect()
+print(pyspark.__version__, small.rules.count(), large.n_rules, sorted(r[0][0] for r in rules))
+"""
 
 
 @pytest.fixture
@@ -70,3 +88,35 @@ def test_executors_that_die_while_shuffling_mining_counting_and_writing_change_n
         rules = [list(rule.values()) for rule in pq.read_table(tmp_path / result).to_pylist()]
         found = sorted((tuple(left), tuple(right), *figures) for left, right, *figures in rules)
         assert found == oracle.rules(oracle.itemsets(baskets, min_count=2), len(baskets), 0.5)
+
+
+def test_a_connect_client_of_spark_3_mines_saves_and_loads(tmp_path, file):
+    """Against the server of this Spark, since no package has that of 3.5."""
+    python = PROJECT / ".venv/oldest/bin/python"
+    if not (python.parents[1] / "installed").exists():
+        pytest.skip("needs the environment of make test-oldest")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = {
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": port,
+        "spark.sql.shuffle.partitions": 2,
+        "spark.ui.enabled": "false",
+    }
+    server = ["spark-submit", "--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
+    server += [part for pair in settings.items() for part in ("--conf", "{}={}".format(*pair))]
+    variables = {"PYSPARK_PYTHON": str(python), "PYTHONPATH": str(PROJECT)}
+    with subprocess.Popen(
+        [*server, "--master", "local[2]", "spark-internal"],
+        cwd=tmp_path,
+        env=os.environ | variables | {"SPARK_HOME": str(Path(pyspark.__file__).parent)},
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        try:
+            file("sales.csv", "tea,milk\ntea,milk\ntea\njam\n")
+            client = "timeout", "150", python, "-c", CONNECT_CLIENT, str(port)
+            done = succeed(*client, folder=tmp_path, **variables)
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+    assert re.fullmatch(r"3\.5\S+ 2 2 \['milk', 'tea'\]\n", done.stdout)

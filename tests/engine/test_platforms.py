@@ -144,6 +144,15 @@ def test_a_delta_table_is_never_listed_as_files(spark, file, listed):
     assert str(table) not in listed
 
 
+def test_a_refusal_to_list_it_shows_a_delta_table_too(spark, monkeypatch):
+    def refuse(*_, **__):
+        raise sparkarm.InputError("[DELTA_INVALID_FORMAT] Incompatible format detected.")
+
+    monkeypatch.setattr(listing, "_matches", refuse)
+    monkeypatch.setattr(listing, "_list", refuse)
+    assert engine_of(spark).find("sales", None).format == "delta"
+
+
 @pytest.mark.classic
 def test_spark_is_not_asked_for_a_delta_log_that_it_would_complain_of(spark, tmp_path, listed):
     spark.sql("SELECT array('a') AS items").write.parquet(str(tmp_path / "sales"))

@@ -53,7 +53,7 @@ def constraints(counts, n, min_count, **options):
 
 
 @pytest.mark.parametrize(
-    ("n", "n_groups", "copies_all"), [(1000, 1, True), (10**6, 4, True), (10**8, 240, False)]
+    ("n", "n_groups", "copies_all"), [(1000, 1, True), (10**6, 4, True), (10**8, 84, False)]
 )
 def test_tiny_input_takes_one_task_and_large_input_more_than_the_cores(n, n_groups, copies_all):
     wanted = constraints(np.full(1000, n // 100), n, n // 100)

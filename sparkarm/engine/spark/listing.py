@@ -60,9 +60,10 @@ def is_delta_table(spark: SparkSession, path: str) -> bool:
     log = f"{literal_glob(path)}/_delta_log/*.json"
     with suppress(Exception):  # Spark itself would log a stack trace for a glob without a match
         return bool(_matches(spark, log))
-    with suppress(InputError):
+    try:
         return bool(list_files(spark, log))
-    return False
+    except InputError as error:  # Databricks keeps other formats away from the log as well
+        return bool(re.search("DELTA_INVALID_FORMAT|Incompatible format detected", str(error)))
 
 
 def name_of(file: str) -> PurePosixPath:

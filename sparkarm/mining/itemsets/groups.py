@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from sparkarm.kernels.core.ragged import Floats, Ints, Longs, Ragged
-from sparkarm.kernels.fpgrowth.search import NODES_AT_ONCE
 from sparkarm.kernels.rules.generation import Turn
 from sparkarm.kernels.sequences.prefixspan import SHARED
 from sparkarm.kernels.transactions.shards import SHARD_ITEMS, SHARD_ROWS, turn_of
@@ -158,7 +157,7 @@ def _groups_for_memory(vocabulary: Vocabulary) -> float:
         return 1
     basket_size = stats.size_at_an_item * n_items / stats.n_occurrences
     for_items = basket_size * (n_items / SHARD_ITEMS - 1) / 2
-    for_rows = n_items / NODES_AT_ONCE if stats.n_rows > SHARD_ROWS else 1
+    for_rows = n_items / SHARD_ROWS if stats.n_rows > SHARD_ROWS else 1
     return min(max(for_items, for_rows), len(vocabulary))
 
 
