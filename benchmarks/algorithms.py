@@ -69,7 +69,7 @@ def _print_shuffles(spark: SparkSession, scratch: Path, repeats: int) -> None:
     columns = "time", "growth", "shuffled", "Python worker"
     print_header("algorithm", "max_length", "baskets", *columns)
     paths = [generate("sparse", size, scratch / str(size)) for size in _SIZES]
-    checksums = defaultdict(set)
+    checksums: dict[tuple[int, int | None], set[int]] = defaultdict(set)
     for algorithm, longest in [("fpgrowth", None), ("fpgrowth", 2), ("apriori", 2)]:
         times = []
         for size, path in zip(_SIZES, paths, strict=True):
