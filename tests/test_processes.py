@@ -150,7 +150,6 @@ def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):
         "spark.master": "local[1]",
         "spark.app.name": "nightly",
         "spark.driver.memory": "900m",
-        "spark.driver.extraJavaOptions": f"-Djava.io.tmpdir={container}",
         "spark.sql.shuffle.partitions": "7",
         "spark.eventLog.enabled": "true",
         "spark.eventLog.dir": str(tmp_path / "events"),
@@ -159,6 +158,7 @@ def test_spark_submit_runs_the_job_with_what_was_submitted(tmp_path, file):
     }
     submit = ["spark-submit", "--properties-file", PROJECT / "conf/spark-defaults.conf"]
     submit += [part for pair in submitted.items() for part in ("--conf", "=".join(pair))]
+    submit += ["--driver-java-options", f"-Djava.io.tmpdir={container}"]
     submit += [PROJECT / "jobs/mine_rules.py", "--config", "job.toml"]
 
     assert re.search(r"(?s)Engine +spark.*{milk}", succeed(*submit, folder=tmp_path).stdout)

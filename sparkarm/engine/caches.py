@@ -10,7 +10,8 @@ from sparkarm.engine.interface import Frame
 class Caches:
     """Frames that are cached until `release` or the end of a `with` block, unless kept.
 
-    Where the platform caches nothing, they are stored in the `work_dir`.
+    Where the platform caches nothing, they are stored in the `work_dir`, which does not keep
+    their partitions.
     """
 
     def __init__(self, work_dir: str | None = None) -> None:

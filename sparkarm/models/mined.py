@@ -29,7 +29,7 @@ class MinedModel(Model):
         sources: Sequence[Frame | None] = (),
     ):
         self._itemsets, self._sources = itemsets, sources
-        self._rules = rules or RuleSource(itemsets, options.num_groups, options.work_dir)
+        self._rules = rules or RuleSource(itemsets, options.num_groups)
         super().__init__(options, origin, self._rules.caches)
 
     @cached_property

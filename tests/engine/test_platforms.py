@@ -139,8 +139,9 @@ def listed(monkeypatch):
 def test_a_delta_table_is_never_listed_as_files(spark, file, listed):
     table = file("sales/_delta_log/00000000000000000000.json", "{}").parents[1]
     file("sales/part-0.parquet", "of an earlier version")
-    with pytest.raises(sparkarm.InputError, match="is a Delta table, and this Spark has no Delta"):
-        sparkarm.read_baskets(spark, table)
+    for name in (table, table.with_name("sa*")):
+        with pytest.raises(sparkarm.InputError, match="is a Delta table, and this Spark has no"):
+            sparkarm.read_baskets(spark, name)
     assert str(table) not in listed
 
 

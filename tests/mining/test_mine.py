@@ -12,6 +12,7 @@ import sparkarm
 from sparkarm.errors import EmptyResultWarning
 from sparkarm.mining.prepare import counting
 from tests.frames import dtypes, select, size, where
+from tests.mining.test_properties import planned_as_large
 from tests.results import counts, rows, sides
 
 A, AB, C = ["a"], ["a", "b"], ["c"]
@@ -177,7 +178,8 @@ def test_input_larger_than_a_block_is_mined_whole(session):
 
 @pytest.mark.only_spark
 def test_input_in_one_partition_is_mined_by_several_tasks(frame):
-    model = sparkarm.mine(frame([list(range(19))], "int").coalesce(1), min_count=1)
+    with planned_as_large():
+        model = sparkarm.mine(frame([list(range(19))], "int").coalesce(1), min_count=1)
     sizes = model.itemsets.selectExpr("spark_partition_id() AS task").groupBy("task").count()
     assert max(n for _, n in sizes.collect()) < 0.6 * model.n_itemsets
     model.unpersist()

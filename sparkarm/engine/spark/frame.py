@@ -23,6 +23,7 @@ from sparkarm.engine.types import BINARY, Column, Schema, Type
 from sparkarm.sql import Name
 
 _MOST_ROWS = 2**31 - 1  # that Spark takes as a limit
+_BLOCKS_IN_A_FILE = 8  # Parquet would hold hundreds of them in memory
 _PACKED = {("block", BINARY), ("payload", BINARY)}
 _SECONDS_FOR_METRICS = 10  # a platform that drops observed metrics never says so
 
@@ -174,7 +175,7 @@ class SparkFrame(Frame):
     def stored(self, folder: str) -> Self:
         spark = self._frame.sparkSession
         try:
-            self._frame.write.parquet(folder)
+            self._frame.write.option("maxRecordsPerFile", _BLOCKS_IN_A_FILE).parquet(folder)
         except Exception:
             with suppress(Exception):
                 clear_folder(spark, folder)

@@ -57,11 +57,11 @@ def underscored_names(spark: SparkSession, pattern: str, files: list[str]) -> li
 def is_delta_table(spark: SparkSession, path: str) -> bool:
     if has_known_ending(path) and not path.endswith(".parquet"):
         return False
-    log = f"{literal_glob(path)}/_delta_log/*.json"
+    logs = [f"{pattern}/_delta_log/*.json" for pattern in dict.fromkeys([literal_glob(path), path])]
     with suppress(Exception):  # Spark itself would log a stack trace for a glob without a match
-        return bool(_matches(spark, log))
+        return any(bool(_matches(spark, log)) for log in logs)
     try:
-        return bool(list_files(spark, log))
+        return any(list_files(spark, log) for log in logs)
     except InputError as error:  # Databricks keeps other formats away from the log as well
         return bool(re.search("DELTA_INVALID_FORMAT|Incompatible format detected", str(error)))
 

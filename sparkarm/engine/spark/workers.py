@@ -4,9 +4,11 @@ import functools
 import gc
 import io
 import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from zipimport import zipimporter
 
 import numpy as np
 import pyarrow as pa
@@ -55,6 +57,7 @@ def _run_task(pickled: bytes, batches: Batches) -> Batches:
     task, arguments = pickle.loads(pickled)
     yield from task(batches, *arguments)
     _exempt_libraries_from_collection()
+    _forget_zip_importers()
 
 
 def padded(rows: DataFrame, cell: str) -> DataFrame:
@@ -84,6 +87,14 @@ def _exempt_libraries_from_collection() -> None:
     # takes longer than a small task itself.
     gc.collect()
     gc.freeze()
+
+
+def _forget_zip_importers() -> None:
+    # Before each task a worker has all importers refresh, and up to Python 3.12 that reads the
+    # whole directory of pyspark.zip for each of its packages. An import makes them anew.
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]
 
 
 def start_workers(spark: SparkSession) -> None:

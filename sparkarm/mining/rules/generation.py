@@ -46,11 +46,9 @@ class _Delivery(NamedTuple):
 class RuleSource:
     """Families in the hands of tasks, from which rules at any thresholds are one pass away."""
 
-    def __init__(
-        self, itemsets: FrequentItemsets, num_groups: int | None, work_dir: str | None
-    ) -> None:
+    def __init__(self, itemsets: FrequentItemsets, num_groups: int | None) -> None:
         self._itemsets, self._num_groups = itemsets, num_groups
-        self.caches = Caches(work_dir)  # of all models that share these itemsets
+        self.caches = Caches()  # of all models that share these itemsets
         self._counts: dict[tuple[RuleLimits, str | None], RuleCounts] = {}
 
     def frame(self, options: MiningOptions) -> Frame:
