@@ -57,8 +57,9 @@ def test_shards_without_the_items_of_rare_pairs_give_the_same(frame, monkeypatch
     model.unpersist()
 
 
-@pytest.mark.platforms
-@pytest.mark.parametrize("uses", ["closed", "simpson", "by"])
+@pytest.mark.parametrize(
+    "uses", ["closed", pytest.param("simpson", marks=pytest.mark.platforms), "by"]
+)
 def test_counts_are_the_same_whether_rules_or_baskets_travel(table, monkeypatch, uses):
     def counted():
         with planned_as_large():

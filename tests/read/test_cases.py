@@ -13,8 +13,6 @@ from sparkarm.failures import explained
 from tests.frames import records
 from tests.results import as_tuples, baskets_of, rows
 
-pytestmark = pytest.mark.platforms
-
 FOLDER = Path(__file__).parents[1] / "data" / "cases"
 CASES = {case["input"]: case for case in tomllib.loads((FOLDER / "cases.toml").read_text())["case"]}
 # Where either is allowed: the inputs that are refused, the words of the error, and what settles it.
@@ -48,6 +46,7 @@ def case(request, session):
     return case
 
 
+@pytest.mark.platforms
 def test_the_library(session, case):
     def read(**more):
         reader = sparkarm.read_sequences if "sequences" in case else sparkarm.read_baskets

@@ -303,7 +303,7 @@ class TestFiles:
     @pytest.mark.parametrize("options", [CART, {"layout": "list", "header": True}])
     @pytest.mark.parametrize("gap", [", ", ",\n"])
     def test_a_long_quoted_cell(self, read, gap, options):
-        items = [f"product number {n}" for n in range(300_000)]
+        items = [f"product {n} {120 * 'x'}" for n in range(45_000)]
         [short, long] = read(f'cart\n"{gap.join(items)}"\n"jam, tea"\n', **options)
         assert (short, long) == (("jam", "tea"), tuple(sorted(items)))
 

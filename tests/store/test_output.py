@@ -221,6 +221,7 @@ def n_itemsets_in(out):
     return manifest["n_itemsets"]
 
 
+@pytest.mark.breadth
 @pytest.mark.spark  # the other process runs on Spark, whichever engine this one has
 def test_two_processes_and_one_that_is_killed(session, frame, tmp_path):
     def tell(line):

@@ -19,7 +19,7 @@ from sparkarm.engine.spark.listing import list_files
 from sparkarm.engine.spark.source import find_source
 from sparkarm.engine.spark.storage import Location, is_reachable
 from sparkarm.engine.spark.types import struct_type
-from sparkarm.engine.types import Schema
+from sparkarm.engine.types import BINARY, Schema
 
 
 class SparkEngine(Engine):
@@ -50,6 +50,8 @@ class SparkEngine(Engine):
         table = pa.Table.from_batches(batches) if batches else to_arrow_schema(types).empty_table()
         if platform.is_spark_4():
             return self.adopt(self._spark.createDataFrame(table, types))
+        if list(schema.values()) == [BINARY]:  # each block can then go to another task
+            return self.adopt(self._spark.createDataFrame([*zip(table[0].to_pylist())], types))
         return self.frame(table)
 
     def row(self, *expressions: str) -> Frame:
