@@ -21,7 +21,7 @@ from sparkarm.mining.prepare.packing import PackedBaskets
 # The blocks of one cached partition, before packing. While Spark spills a partition, its default
 # serializer holds hundreds of megabytes of it on the heap, so a partition must stay small.
 PARTITION_BYTES = 128 << 20
-KEPT_BYTES = 64 << 20  # of all groups, which the model keeps on the driver
+KEPT_BYTES = 128 << 20  # of all groups, which the model keeps on the driver at a third of that
 _LISTED_BY_FEW_TASKS = 10_000_000  # results. More need a block for each of a cluster's cores
 
 _GROWN = {"block": BINARY, "report": BINARY, "n_bytes": LONG}
