@@ -25,6 +25,7 @@ from sparkarm.kernels.core.ragged import Ragged
 from sparkarm.mining.prepare.packing import pack_baskets
 from sparkarm.ml import FPGrowth, FPGrowthModel
 from sparkarm.options import BasketOptions
+from tests.killing import Killed, Lifetime
 from tests.processes import PROJECT
 from tests.results import counts, rows
 
@@ -176,10 +177,6 @@ def test_files_that_only_sparks_readers_may_reach(spark, file, tmp_path, monkeyp
         model.save(tmp_path / "out", overwrite=True)
 
 
-class Killed(BaseException):
-    pass
-
-
 def model_of(session, items):
     baskets = pa.table({"items": [items]})
     return sparkarm.mine(sparkarm.to_baskets(baskets, spark=session), min_count=1)
@@ -191,33 +188,25 @@ def test_a_swap_that_an_object_store_left_halfway_is_undone(tmp_path, monkeypatc
         for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
             copy = target / path.relative_to(source) if source.is_dir() else target
             copy.parent.mkdir(exist_ok=True)
-            mortal(shutil.copy)(path, copy)
-            mortal(path.unlink)()
+            lifetime.mortal(shutil.copy)(path, copy)
+            lifetime.mortal(path.unlink)()
         with suppress(FileNotFoundError):
             source.rmdir()
-
-    def mortal(method):
-        def step(*arguments):
-            if next(steps) >= n_steps:
-                raise Killed
-            return method(*arguments)
-
-        return step
 
     old, new, out = model_of(None, ["a", "b"]), model_of(None, ["c", "d"]), tmp_path / "out"
     file_class = type(engine_of(None).file("."))
     for n_steps in count():
         old.save(out, overwrite=True)
-        steps = count()
+        lifetime = Lifetime(n_steps)
         with monkeypatch.context() as patch, suppress(Killed):
             patch.setattr(file_class, "move_to", copy_then_delete)
-            patch.setattr(file_class, "delete", mortal(file_class.delete))
+            patch.setattr(file_class, "delete", lifetime.mortal(file_class.delete))
             new.save(out, overwrite=True)
         was_complete = (out / "manifest.json").exists()
         with pytest.raises(sparkarm.OutputError, match="already holds a result"):
             new.save(out)
         assert counts(sparkarm.load(out)) in ([counts(old), counts(new)][: 1 + was_complete])
-        if next(steps) < n_steps:
+        if lifetime.has_steps_left():
             break
     assert n_steps > 12
 

@@ -21,15 +21,12 @@ from sparkarm.options import OutputOptions
 from sparkarm.store.guard import guarded, inputs_of
 from sparkarm.store.manifest import Counts, Manifest
 from sparkarm.store.result_folder import ResultFolder
+from tests.killing import Killed, Lifetime
 from tests.processes import PROJECT
 from tests.results import FORMAT_1
 from tests.writer import BUSY, save
 
 pytestmark = pytest.mark.classic
-
-
-class Killed(BaseException):
-    pass
 
 
 @pytest.fixture
@@ -156,16 +153,7 @@ def test_a_run_killed_at_any_step_loses_nothing(session, write, out, monkeypatch
     folder = engine_of(session).file(str(out))
 
     def dying_after(n_steps, patch):
-        steps = count()
-
-        def mortal(method):
-            def step(*args):
-                if next(steps) >= n_steps:
-                    raise Killed
-                return method(*args)
-
-            return step
-
+        mortal = Lifetime(n_steps).mortal
         for name in ("move_to", "delete", "write_bytes", "make_folder"):
             patch.setattr(type(folder), name, mortal(getattr(type(folder), name)))
 
